@@ -45,6 +45,7 @@ def _pure_run() -> Counter[str]:
     world = World()
     world.publish(chain(hook("lastNode"), *[assign(f"Step{n}", f"{n} + 1") for n in range(6)]))
     for _ in ("to warm the function", "to count"):
+        world.advance(seconds=1)  # A busier function would not read the route again.
         world.stack.cloud.intercept = (bill := Bill()).intercept
         assert world.request("POST", "/webhook/go", body_of(1024)).status == 200
     return Counter(bill.units)

@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from engine.catalog import Catalog
 from engine.ports import Blobs, Clock, Documents, Executions, Keys, Observer, Transport, Wakeups
@@ -33,6 +32,7 @@ class Services:
     executions: Executions
     blobs: Blobs
     documents: Documents
+    catalog: Catalog
     folder: Folder
     wakeups: Wakeups
     keys: Keys
@@ -48,8 +48,8 @@ class Services:
     outlive_reply: Callable[[Future[None]], None] = lambda _work: None
     """Keeps the process running after the handler has returned, until that work ends."""
 
-    def now_ms(self) -> int:
-        return self.clock.now_ms()
+    def __post_init__(self) -> None:
+        self.now_ms = self.clock.now_ms
 
     def sleep_until(self, time: int) -> None:
         while (left := time - self.now_ms()) > 0:
@@ -61,7 +61,3 @@ class Services:
 
     def token(self) -> str:
         return f"{self.random_bits(64):016x}"
-
-    @cached_property
-    def catalog(self) -> Catalog:
-        return Catalog(self.documents, self.clock)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from engine.catalog import routes
+from engine.catalog.recent import Recent
 from engine.catalog.versions import Versions
 from engine.errors import NotFound
 from engine.ports import Clock, Document, Documents
@@ -26,6 +27,7 @@ class Catalog:
     def __init__(self, documents: Documents, clock: Clock) -> None:
         self._documents = documents
         self.versions = Versions(documents, clock)
+        self.recent = Recent(documents, clock)
 
     def version(self, workflow_id: str, version_id: str) -> Workflow:
         """Raises NotFound."""
@@ -49,12 +51,14 @@ class Catalog:
     def published(self, workflow_id: str) -> Workflow | None:
         if not is_id(workflow_id):
             return None
-        found = self._documents.get(*published_at(workflow_id))
-        return self.version(workflow_id, found.value) if found else None
+        where = published_at(workflow_id)
+        version_id = self.recent.kept(where) or self.recent.read(where)
+        return self.version(workflow_id, version_id) if version_id else None
 
     def route(self, prefix: str, method: str, path: str) -> Match | None:
-        """Reads on every call, so that a warm function never serves an unpublished workflow."""
-        found = routes.find(self._documents, prefix, method, path)
+        where = routes.kept_at(prefix, path)
+        found = routes.find(self.recent.kept(where), method, path)
+        found = found or routes.find(self.recent.read(where), method, path)
         if found is None:
             return None
         target, params = found

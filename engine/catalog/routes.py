@@ -34,15 +34,18 @@ def routes_of(workflow: Workflow) -> Iterator[tuple[str, Route]]:
             yield from ((node.name, route) for route in routes(node, workflow))
 
 
+def kept_at(prefix: str, path: str) -> tuple[str, str]:
+    return _collection(prefix, path), _KEY
+
+
 def find(
-    documents: Documents, prefix: str, method: str, path: str
+    stored: list[list[str]] | None, method: str, path: str
 ) -> tuple[Target, dict[str, str]] | None:
     """Of several that fit, the one with the fewest parameters. OPTIONS fits any method."""
-    found = documents.get(_collection(prefix, path), _KEY)
     segments = path.split("/")
     fitting = [
         (target, params)
-        for target in map(Target._make, found.value if found else ())
+        for target in map(Target._make, stored or ())
         if method in (target.method, "OPTIONS")
         and (params := _match(target.path.split("/"), segments)) is not None
     ]

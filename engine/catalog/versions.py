@@ -10,7 +10,6 @@ import uuid
 import weakref
 from collections import OrderedDict
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 import orjson
 
@@ -34,7 +33,6 @@ _FIRST_CLEAN_UP_MS = 30 * DAY_MS
 _TRUSTED_MS = 3_600_000
 """A version is removed a day after it was found unused, so one that was kept lately is safe."""
 
-_caches: WeakKeyDictionary[Documents, OrderedDict[tuple[str, str], Workflow]] = WeakKeyDictionary()
 _kept_at: dict[int, int] = {}
 """By the `id` of a cached workflow."""
 _lock = threading.Lock()
@@ -49,7 +47,7 @@ class Versions:
         self._clock = clock
         self._package_files = StoredFiles(documents)
         self._documents = documents
-        self._cache = _caches.setdefault(documents, OrderedDict())
+        self._cache: OrderedDict[tuple[str, str], Workflow] = OrderedDict()
 
     def get(self, workflow_id: str, version_id: str) -> Workflow:
         if cached := self._cached(workflow_id, version_id):

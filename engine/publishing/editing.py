@@ -168,12 +168,11 @@ class Workflows:
         pointer = self._documents.get(*where) or Document(*where, None)
         triggers = TriggerChanges(self._services, after.id, old, new)
         after = replace(after, has_trigger_status=triggers.has_status)
-        changes = [
-            replace(found, value=asdict(after)),
+        signposts = [
             replace(pointer, value=after.active_version_id),
-            *triggers.documents,
             *routes.swap(self._documents, after.id, before.route_collections, new),
         ]
+        changes = [replace(found, value=asdict(after)), *triggers.documents, *signposts]
         if len(changes) > _MAX_TRANSACTION:
             message = (
                 "Old and new together, it has over 97 polling triggers and first words of paths"
@@ -183,6 +182,8 @@ class Workflows:
             [each for each in changes if each.value],
             [each for each in changes if not each.value and each.revision],
         )
+        if any(each.revision for each in signposts):
+            self._services.catalog.recent.outwait()
         if problems := triggers.carry_out(may_fail=may_fail):
             self._undo(before, after)
             raise InvalidWorkflow(problems)

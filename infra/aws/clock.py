@@ -9,7 +9,7 @@ class SystemClock(Clock):
         return datetime.now(UTC)
 
     def now_ms(self) -> int:
-        return round(time.time() * 1000)
+        return time.time_ns() // 1_000_000
 
     def sleep(self, seconds: float) -> None:
         time.sleep(max(seconds, 0))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from engine.catalog import Catalog
 from engine.http.pool import PooledTransport
 from engine.ports import Clock, Observer, Transport
 from engine.services import Config, Services
@@ -47,10 +48,12 @@ def connect(
     table = Table(clients["dynamodb"], setting["TABLE"], int(setting["INDEX_SHARDS"]), clock)
     bucket = Bucket(clients["s3"], setting["BUCKET"])
     http = http or PooledTransport(allow_loopback=local)
+    documents = StoredDocuments(table, bucket)
     return Services(
         executions=StoredExecutions(table, bucket, config.retention_days),
         blobs=StoredBlobs(table, bucket),
-        documents=StoredDocuments(table, bucket),
+        documents=documents,
+        catalog=Catalog(documents, clock),
         folder=BucketFolder(clients["s3"], setting["BUCKET"]),
         wakeups=SentWakeups(clients, environment, clock),
         keys=StoredKeys(

@@ -1,5 +1,6 @@
 from engine.publishing.editing import Workflows
 from tests.support.build import chain, node, workflow
+from tests.support.flows import assign, called, execute
 
 
 def answers(text, path="hello", method="GET", **fields):
@@ -102,11 +103,35 @@ def test_finding_a_route_costs_one_read_and_prefers_fixed_segments(world):
         "part": "notes",
     }
 
+    world.advance(seconds=1)
     calls = world.record_calls()
     assert catalog.route("webhook", "OPTIONS", "h/orders/7/lines").node.name == "Lines"
     assert [call.operation for call in calls] == ["GetItem"]
     assert catalog.route("webhook", "POST", "h/orders/7/lines") is None
     assert catalog.route("form", "GET", "h/orders/7/lines") is None
+
+
+def test_a_busy_function_follows_each_change_from_the_moment_that_it_is_answered(world):
+    def listening(id_, path, tens):
+        listener = node("webhook", 2, {"path": path, "responseMode": "lastNode"}, webhookId="h")
+        return chain(listener, execute("child"), assign("N", f"{tens} + $json.n"), id=id_)
+
+    def heard():
+        reply = world.request("GET", "/webhook/h/orders/7")
+        return reply.json()["n"] if reply.status == 200 else reply.status
+
+    world.publish(called(assign("N", "1"), id="child"))
+    assert heard() == 404
+    world.publish(listening("any", ":kind/:id", 10))
+    assert heard() == 11
+    world.publish(called(assign("N", "2"), id="child"))
+    assert heard() == 12
+    world.publish(listening("orders", "orders/:id", 20))
+    assert heard() == 22
+    world.call_api("POST", "/workflows/orders/deactivate")
+    assert heard() == 12
+    world.call_api("DELETE", "/workflows/any")
+    assert heard() == 404
 
 
 def test_a_parked_execution_ends_on_its_version_after_its_workflow_is_deleted(world):

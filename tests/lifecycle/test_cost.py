@@ -26,6 +26,7 @@ from tests.support.reference_run import bill_reference_run
 def bill_warm_request(world, workflow, body):
     world.publish(workflow)
     world.request("POST", "/webhook/go", body)
+    world.advance(seconds=1)
     world.stack.cloud.intercept = (bill := Bill()).intercept
     assert world.request("POST", "/webhook/go", body).status == 200
     return bill
@@ -34,6 +35,17 @@ def bill_warm_request(world, workflow, body):
 def test_a_pure_workflow_with_a_held_caller_makes_one_read_and_one_write(world):
     flow = chain(hook("lastNode"), split(), *[assign("N", "$json.n + 1")] * 20)
     assert bill_warm_request(world, flow, numbered(3)).requests == {"GetItem": 1, "PutItem": 1}
+
+
+def test_a_busy_function_reads_what_is_published_four_times_a_second(world):
+    world.publish(called(assign("N", "1"), id="child"))
+    world.publish(chain(hook("lastNode"), execute("child")))
+    world.request("POST", "/webhook/go", {})
+    world.stack.cloud.intercept = (bill := Bill()).intercept
+    for _ in range(20):
+        world.clock.sleep(0.05)
+        assert world.request("POST", "/webhook/go", {}).status == 200
+    assert bill.requests["GetItem"] == 2 * 4
 
 
 def test_calls_with_only_quick_nodes_between_them_share_their_checkpoints(world):
