@@ -31,24 +31,26 @@ def _upgrade(raw: Raw, version: float) -> Raw:
     quick=True,
 )
 def loop_over_items(run: NodeRun[Loop]) -> Outputs:
-    state, size = run.memory, run.params.batch_size
-    if not state or truthy(run.params.options.reset):
-        count = len(run.given[0])
-        batch = run.items[:size]
+    state, params, version = run.memory, run.params, run.version
+    size = params.batch_size
+    if not state or truthy(params.options.reset):
+        count, batch = len(run.given[0]), run.items[:size]
         state.update(source=next(iter(run.sources()), None), count=count, taken=0)
         state.update(firstRun=run.run_count(), maxRunIndex=math.ceil(count / size))
-        state["currentRunIndex"] = 0
+        turn = 0
     else:
-        state["currentRunIndex"] += 1
-        start, stop = state["taken"], min(state["taken"] + size, state["count"])
+        start, turn = state["taken"], state["currentRunIndex"] + 1
+        stop = min(start + size, state["count"])
         batch = run.earlier_items(Source(*state["source"]), start, stop) if start < stop else []
+    done = [] if batch or version == 1 else _returned(run, state["firstRun"])
+    # Reading earlier items may write a checkpoint, from which this turn would be taken again.
+    state["currentRunIndex"] = turn
     state["taken"] += len(batch)
     state["noItemsLeft"] = state["taken"] >= state["count"]
-    if run.version == 1:
+    if version == 1:
         return [batch] if batch else []
     state["done"] = not batch
-    done = [] if batch else _returned(run, state["firstRun"])
-    return [batch, done] if run.version == 2 else [done, batch]
+    return [batch, done] if version == 2 else [done, batch]
 
 
 def _returned(run: NodeRun[Loop], first_run: int) -> list[Item]:

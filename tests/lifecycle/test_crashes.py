@@ -6,7 +6,7 @@ from engine.lifecycle.wakeups import child_finished, wake
 from engine.ports import Wakeup
 from infra.local.lambdas import Crash
 from tests.support.build import chain, node, workflow
-from tests.support.flows import assign, call, hook, numbered, paging, script, split, wait
+from tests.support.flows import assign, call, hook, looping, numbered, paging, script, split, wait
 
 
 def die(times=1, when=lambda _body: True):
@@ -29,6 +29,29 @@ def test_only_the_call_in_flight_is_repeated_and_with_the_same_inputs(world, go,
     assert run.status == "success"
     assert outside.labels == ["A 1", "A 2", "A 3", "B 1", "B 2", "B 2", "B 3"]
     assert outside.bodies[4] == outside.bodies[5]
+
+
+@pytest.mark.parametrize("writes", range(1, 11))
+def test_a_crash_does_not_make_a_loop_miscount_its_turns(world, go, outside, writes):
+    counted = call("A", extra=", turn: $('Loop').context.currentRunIndex")
+    run, left = go(looping(wait(600), counted), numbered(3)), [writes]
+
+    def crash_after_a_write(made, proceed):
+        reply = proceed()
+        left[0] -= made.operation == "PutItem"
+        if not left[0]:
+            world.stack.cloud.intercept = None
+            raise Crash("by the test")
+        return reply
+
+    world.stack.cloud.intercept = crash_after_a_write
+    assert (world.finish(run).status, left) == ("success", [0])
+    turns = {body["label"]: body["turn"] for body in outside.bodies}
+    assert turns == {
+        "A 1": 0,
+        "A 2": 1,
+        "A 3": 2,
+    }
 
 
 def test_a_setting_fails_the_execution_instead_of_repeating_the_call(world, go, outside):
