@@ -31,11 +31,11 @@ def links_of(item: Item) -> list[tuple[int, int]]:
     ]
 
 
-def paired_with_themselves(items: list[Item], input_index: int = 0) -> list[Item]:
+def paired_with_themselves(items: list[Item], input_index: int = 0, start: int = 0) -> list[Item]:
     """Copies that point back at their own place, so that passing one on keeps its lineage."""
     if input_index:
         return [
             {**item, "pairedItem": {"item": index, "input": input_index}}
-            for index, item in enumerate(items)
+            for index, item in enumerate(items, start)
         ]
-    return [{**item, "pairedItem": index} for index, item in enumerate(items)]
+    return [{**item, "pairedItem": index} for index, item in enumerate(items, start)]

@@ -9,7 +9,7 @@ from functools import cache
 from queue import SimpleQueue
 from threading import Thread
 
-Work = Callable[[], None]
+Work = Callable[[], object]
 
 _MOST_SPARE = 8
 _BEAT_SECONDS = 5.0

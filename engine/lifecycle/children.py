@@ -33,7 +33,7 @@ _OWN_DEPTH = 2
 
 
 class Children:
-    def __init__(self, parent: Owner, calls: Calls, run_child: Callable[[Owner], None]) -> None:
+    def __init__(self, parent: Owner, calls: Calls, run_child: Callable[[Owner], object]) -> None:
         self._parent = parent
         self._services = parent.services
         self._calls = calls

@@ -61,7 +61,10 @@ class TriggerRun:
     def save(self) -> None:
         """There is no replay, so the journal stays in memory."""
 
-    ensure_stored = safe_point = save
+    ensure_stored = save
+
+    def safe_point(self) -> int:
+        return self._owner.services.now_ms()
 
     def sleep_until(self, time: int) -> None:
         services = self._owner.services

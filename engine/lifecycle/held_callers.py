@@ -1,7 +1,7 @@
 """Running an execution while its HTTP caller waits, and answering before the gateway gives up."""
 
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -30,25 +30,17 @@ def hold(
     stream: ReplyStream | None = None,
 ) -> Response:
     """`make_durable` is called if a node outlasts the caller before anything was saved."""
-    services = owner.services
     patient = stream is not None and accepted.patient
     let_go, answer_within = _PATIENT_MS if patient else (_LET_GO_AFTER_MS, ANSWER_WITHIN_MS)
     caller = owner.invocation.caller = Caller(arrived + let_go, accepted.until)
-    seconds_left = (arrived + answer_within - services.now_ms()) / 1000
-    relay = accepted.streaming and Relay(accepted.streaming, stream)
+    relay = Relay(accepted.streaming, stream) if accepted.streaming else None
     caller.stream = relay.put if relay else None
-    done = background.start(partial(_run, owner))
-    if relay:
-        relay.pass_on(done, seconds_left)
-    else:
-        with suppress(TimeoutError):
-            done.exception(seconds_left)
-    if done.done():
-        done.result()
+    # Changing threads takes longer than a few simple nodes, and those cannot outlast the caller.
+    is_instant = owner.context.plan.is_instant and not (relay or accepted.runs)
+    has_ended = is_instant and _run(owner, while_instant=True)
+    if has_ended or _ends_in_time(owner, relay, arrived + answer_within):
         outcome = _outcome(owner)
     else:
-        # A call in flight cannot be moved, so it ends here, after the reply.
-        services.outlive_reply(done)
         if not owner.claim.is_stored:
             make_durable()
         outcome = still_running(owner)
@@ -70,9 +62,30 @@ def still_running(owner: Owner) -> Outcome:
     return Outcome(owner.record.id, "running", responses=responses, resume_url=_next_url(owner))
 
 
-def _run(owner: Owner) -> None:
-    with closing(owner.invocation.js), suppress(LostClaim):
-        running.run(owner)
+def _ends_in_time(owner: Owner, relay: Relay | None, limit: int) -> bool:
+    """Run it in another thread, and wait for that until the limit."""
+    seconds_left = (limit - owner.services.now_ms()) / 1000
+    done = background.start(partial(_run, owner))
+    if relay:
+        relay.pass_on(done, seconds_left)
+    else:
+        with suppress(TimeoutError):
+            done.exception(seconds_left)
+    if done.done():
+        done.result()
+        return True
+    # A call in flight cannot be moved, so it ends here, after the reply.
+    owner.services.outlive_reply(done)
+    return False
+
+
+def _run(owner: Owner, *, while_instant: bool = False) -> bool:
+    try:
+        return running.run(owner, while_instant=while_instant)
+    except LostClaim:
+        return True
+    finally:
+        owner.invocation.js.close()
 
 
 def _outcome(owner: Owner) -> Outcome:

@@ -25,11 +25,12 @@ class Caller:
         self.responses: list[Responded] = []
         self.stream: Callable[[bytes], None] | None = None
         """Takes the parts of a streaming reply, from any thread."""
+        self.is_answered = False
         self._until = until
 
-    @property
-    def is_answered(self) -> bool:
-        return self._until == "response" and bool(self.responses)
+    def take(self, responded: Responded) -> None:
+        self.responses.append(responded)
+        self.is_answered = self._until == "response"
 
 
 class Invocation:

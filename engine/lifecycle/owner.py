@@ -71,6 +71,7 @@ class Owner:
         self.calls_saved = False
         """Whether the current node's children can be found again from what is stored."""
         self._saved_at = services.now_ms()
+        self._checked_at = 0
         self.stopwatch = Stopwatch(services, workflow, record, self.frontier)
 
     @property
@@ -144,15 +145,19 @@ class Owner:
         self.calls_saved = True
         return data
 
-    def safe_point(self) -> None:
-        now = self.services.now_ms()
-        self.keep_claims()
-        self.stopwatch.check(now)
-        if self.invocation.must_leave(now):
+    def safe_point(self) -> int:
+        now, invocation = self.services.now_ms(), self.invocation
+        if now != self._checked_at or self.claim.lost:  # Dozens of nodes may run in a millisecond.
+            self.keep_claims()
+            self.stopwatch.check(now)
+            self._checked_at = now
+        if invocation.must_leave(now):
             raise Suspend
         overdue = now - self._saved_at > _SAVE_AFTER_MS
-        if overdue or self.invocation.careful or self.history.unsaved_bytes > _SAVE_AFTER_BYTES:
+        if overdue or invocation.careful or self.history.unsaved_bytes > _SAVE_AFTER_BYTES:
             self.save()
+            return self.services.now_ms()
+        return now
 
     def keep_claims(self) -> None:
         self.claim.keep()
@@ -182,7 +187,7 @@ class Owner:
         caller = self.invocation.caller
         if caller is None or caller.is_answered or self.inline_parent:
             return False
-        caller.responses.append(Responded(node, response))
+        caller.take(Responded(node, response))
         return True
 
     def stream(self) -> Callable[[bytes], None] | None:

@@ -15,20 +15,21 @@ from engine.run import loop
 from engine.run.context import Calls, Suspend
 
 
-def run(owner: Owner) -> None:
-    """Raises LostClaim."""
+def run(owner: Owner, *, while_instant: bool = False) -> bool:
+    """Raises LostClaim. False if it must be called again; see `loop.run_to_end`."""
     if owner.claim.is_stored:
         owner.claim.keep_in_background()
     owner.context.run_children = partial(_run_children, owner, Lock())
     with storage_failures.noting_outages(owner.services, owner.claim):
         try:
-            _run_and_release(owner)
+            return _run_and_release(owner, while_instant)
         except Halt as halt:
             if halt.status == Status.CANCELED:  # Interrupted from outside, as by a stop.
                 owner.frontier.error = {"message": halt.message}
             else:
                 loop.fail(owner.context, NodeError(halt.message))
             release.end(owner, Status(halt.status))
+            return True
         finally:
             owner.context.run_children = None
             owner.claim.stop_keeping()
@@ -40,17 +41,19 @@ def _run_children(owner: Owner, turn: LockType, calls: Calls) -> list[Outputs | 
         return Children(owner, calls, run).run()
 
 
-def _run_and_release(owner: Owner) -> None:
+def _run_and_release(owner: Owner, while_instant: bool) -> bool:
     try:
         _check_before_running(owner)
         with owner.stopwatch.applied():
-            loop.run_to_end(owner.context)
+            if not loop.run_to_end(owner.context, while_instant=while_instant):
+                return False
         if not owner.inline_parent:
             owner.invocation.js.begin_closing()
     except Suspend as suspend:
         release.suspend(owner, suspend.wait)
     else:
         release.end(owner, Status.ERROR if owner.frontier.error else Status.SUCCESS)
+    return True
 
 
 def _check_before_running(owner: Owner) -> None:

@@ -1,6 +1,6 @@
 """Filter: passes on the items that meet its conditions."""
 
-from engine.nodes.if_ import if_, warnings
+from engine.nodes.if_ import if_, router, warnings
 from engine.sdk import NodeRun, Outputs, node
 from engine.sdk.conditions import Conditional, upgrade_conditional
 
@@ -16,4 +16,4 @@ from engine.sdk.conditions import Conditional, upgrade_conditional
 def filter_(run: NodeRun[Conditional]) -> Outputs:
     if run.node.on_error != "continueErrorOutput":
         return if_(run)  # What it drops is recorded, on an output that cannot be connected.
-    return run.each(lambda params, item, _: item if params.conditions.hold(run.timezone) else None)
+    return run.each_row(router, run.timezone, False)

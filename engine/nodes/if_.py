@@ -1,8 +1,8 @@
 """If: sends each item to the true output or the false one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from engine.sdk import Item, Node, NodeRun, Outputs, Raw, Routed, Workflow, item_by_item, node
+from engine.sdk import Item, Node, NodeRun, Outputs, Raw, Routed, Row, Workflow, item_by_item, node
 from engine.sdk.conditions import Conditional, condition_warnings, upgrade_conditional
 
 
@@ -22,7 +22,11 @@ def warnings(raw: Raw, node: Node, _workflow: Workflow) -> Iterator[str]:
     quick=True,
 )
 def if_(run: NodeRun[Conditional]) -> Outputs:
-    def route(params: Conditional, item: Item, _: int) -> Item | Routed:
-        return item if params.conditions.hold(run.timezone) else Routed(1, item)
+    return run.each_row(router, run.timezone, outputs=2, failed=lambda _, item: Routed(1, item))
 
-    return run.each(route, outputs=2, failed=lambda _, item: Routed(1, item))
+
+def router(
+    params: Conditional, zone: str, keeps_others: bool = True
+) -> Callable[[Row, Item, int], Item | Routed | None]:
+    hold = params.conditions.tester(zone)
+    return lambda row, item, _: item if hold(row) else Routed(1, item) if keeps_others else None

@@ -1,9 +1,22 @@
 """Switch: sends each item to the output of the first rule that it meets, or to one by number."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 from engine.data.values import is_nullish, to_number, to_text
-from engine.sdk import Item, NodeError, NodeRun, Outputs, Parameters, Raw, Routed, node
+from engine.sdk import (
+    Item,
+    NodeError,
+    NodeRun,
+    Outputs,
+    Parameters,
+    PerItem,
+    Raw,
+    Routed,
+    Row,
+    always,
+    node,
+)
 from engine.sdk.conditions import Conditions, condition_warnings, untyped_condition
 
 MAX_OUTPUTS = 1000
@@ -11,27 +24,16 @@ MAX_OUTPUTS = 1000
 
 class Rule(Parameters):
     conditions: Conditions = Conditions()
-    output: Any
+    output: PerItem
 
 
 class Switch(Parameters):
     mode: Literal["rules", "expression"] = "rules"
     number_outputs: int
-    output: Any = 0
+    output: PerItem = always(0)
     rules: list[Rule] = []
-    fallback_output: Any = "none"
+    fallback_output: PerItem = always("none")
     all_matching_outputs: bool = False
-
-    def targets(self, zone: str) -> list[Any]:
-        if self.mode == "expression":
-            return [self.output]
-        found = []
-        for rule in self.rules:
-            if rule.conditions.hold(zone):
-                found.append(rule.output)
-                if not self.all_matching_outputs:
-                    break
-        return found or ([] if self.fallback_output in ("none", -1) else [self.fallback_output])
 
 
 def upgrade(raw: Raw, version: float) -> Raw:
@@ -84,11 +86,28 @@ def _untyped_rules(raw: Raw, version: float) -> Raw:
     quick=True,
 )
 def switch(run: NodeRun[Switch]) -> Outputs:
-    def route(params: Switch, item: Item, _: int) -> list[Item | Routed]:
-        targets = params.targets(run.timezone)
-        return [Routed(_output(target, params.number_outputs), item) for target in targets]
+    return run.each_row(_router, run.timezone, failed=_unlinked_error)
 
-    return run.each(route, failed=_unlinked_error)
+
+def _router(params: Switch, zone: str) -> Callable[[Row, Item, int], list[Item | Routed]]:
+    rules = [(rule.conditions.tester(zone), rule.output) for rule in params.rules]
+    count, takes_all = params.number_outputs, params.all_matching_outputs
+
+    def by_rules(row: Row) -> list[Any]:
+        found = []
+        for hold, output in rules:
+            if hold(row):
+                found.append(output(row))
+                if not takes_all:
+                    break
+        fallback = None if found else params.fallback_output(row)
+        return found or ([] if fallback in ("none", -1) else [fallback])
+
+    def route(row: Row, item: Item, _: int) -> list[Item | Routed]:
+        targets = [params.output(row)] if params.mode == "expression" else by_rules(row)
+        return [Routed(_output(target, count), item) for target in targets]
+
+    return route
 
 
 def _unlinked_error(error: NodeError, _: Item) -> Item:

@@ -8,30 +8,47 @@ from engine.errors import NodeError
 from engine.run import packing
 from engine.run.context import Context
 from engine.run.expressions.evaluation import evaluate
-from engine.run.journal import Step
+from engine.run.journal import Journal, Step
 from engine.run.scope import NodeInput, Scope
+from engine.run.state import Progress
 from engine.workflow.plan import BoundNode
 from engine.workflow.template import Row
 
 T = TypeVar("T")
 
+_ONLY_TRY = "/try 1"
+
 
 class Attempt:
-    def __init__(self, context: Context, bound: BoundNode, given: NodeInput, step: Step) -> None:
+    def __init__(
+        self, context: Context, bound: BoundNode, given: NodeInput, step: Step | None = None
+    ) -> None:
+        """Without a step it is the node's only try, and opens the journal on demand."""
         self.context = context
         self.bound = bound
-        self.step = step
-        self.progress = step.journal.progress
-        self.is_replay = bool(self.progress.steps) and step.has_begun
-        missing = max(bound.inputs, 1) - len(given.items)
-        if missing > 0:
-            given = given._replace(items=given.items + [[] for _ in range(missing)])
+        self._step = step
+        self.is_replay = step is not None and bool(step.journal.progress.steps) and step.has_begun
+        items = given.items
+        if not items or len(items) < bound.inputs:
+            items = items + [[] for _ in range(max(bound.inputs, 1) - len(items))]
+            given = given._replace(items=items)
         self.input = given
         self.scope = Scope(context, bound.node, given)
-        self.items = [each[:1] for each in given.items] if bound.node.execute_once else given.items
-        self.continues_on_error = bound.node.on_error != "stopWorkflow"
+        self.items = [each[:1] for each in items] if bound.node.execute_once else items
         self._rows: list[Row | NodeError] | None = None
         self._first_params: Any = None
+
+    @property
+    def step(self) -> Step:
+        if self._step is None:
+            frontier = self.context.frontier
+            frontier.progress = frontier.progress or Progress(self.input.started)
+            self._step = Step(Journal(self.context.history, frontier.progress), _ONLY_TRY)
+        return self._step
+
+    @property
+    def progress(self) -> Progress:
+        return self.step.journal.progress
 
     @property
     def here(self) -> Step:
@@ -43,18 +60,8 @@ class Attempt:
         """The values of the parameters' expressions for each item of the first input."""
         if self._rows is None:
             expressions, indexes = self.bound.template.expressions, range(len(self.items[0]) or 1)
-
-            def packed() -> list[Any]:
-                self._rows = self.evaluate(expressions, indexes)
-                rows = packing.pack_rows(self._rows)
-                room.require_for_storing(rows, "What the node would send")
-                return rows
-
-            if expressions and self.bound.effects:
-                kept = self.step.keep_large("rows", packed)
-                self._rows = self._rows or packing.unpack_rows(kept)
-            else:
-                self._rows = self.evaluate(expressions, indexes)
+            work_out = self._kept_rows if expressions and self.bound.effects else self.evaluate
+            self._rows = work_out(expressions, indexes)
         return self._rows
 
     def first_params(self) -> Any:
@@ -114,6 +121,18 @@ class Attempt:
                 context.host.save()
 
         return step.once(call, save)
+
+    def _kept_rows(self, expressions: list[str], indexes: Sequence[int]) -> list[Row | NodeError]:
+        fresh: list[Row | NodeError] = []
+
+        def packed() -> list[Any]:
+            fresh.extend(self.evaluate(expressions, indexes))
+            rows = packing.pack_rows(fresh)
+            room.require_for_storing(rows, "What the node would send")
+            return rows
+
+        kept = self.step.keep_large("rows", packed)
+        return fresh or packing.unpack_rows(kept)
 
     def _filled(self, row: Row | NodeError) -> Any:
         if isinstance(row, NodeError):

@@ -1,6 +1,7 @@
 """The stored form of a checkpoint: a format byte, then compressed JSON."""
 
 import io
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -44,6 +45,10 @@ _COMMON_TEXT = zstandard.ZstdCompressionDict(
 _COMMON_TEXT.precompute_compress(level=1)
 _DICTIONARIES = {format_1.FORMAT: format_1.COMMON_TEXT, FORMAT: _COMMON_TEXT}
 
+_plain = ().__add__
+"""Makes a NamedTuple one that orjson can write, and refuses anything else."""
+_codecs = threading.local()
+
 Entries = dict[str, dict[str, dict[str, Any]]]
 """The journal's entries, by their parent's path and then by key."""
 
@@ -67,7 +72,7 @@ def pack(value: Any, secrets: Secrets | None = None) -> bytes:
 
 def pack_and_measure(value: Any, secrets: Secrets | None) -> tuple[bytes, int]:
     text = orjson.dumps(value, default=_plain)
-    data = FORMAT + zstandard.ZstdCompressor(level=1, dict_data=_COMMON_TEXT).compress(text)
+    data = FORMAT + _compressor().compress(text)
     return secrets.seal(data, text) if secrets else data, len(text)
 
 
@@ -94,7 +99,7 @@ def pack_in_pieces(saved: Checkpoint, secrets: Secrets) -> tuple[bytes, int]:
 def estimated_size(items: list[Item]) -> int:
     """Before compression, judging by the middle one."""
     try:
-        return len(items) * len(orjson.dumps(items[len(items) // 2])) if items else 0
+        return len(items) * len(orjson.dumps(items[len(items) // 2]))
     except orjson.JSONEncodeError:
         return 0  # Packing will say what is wrong.
 
@@ -127,6 +132,14 @@ def decode(data: bytes) -> Checkpoint:
     )
 
 
+def _compressor() -> zstandard.ZstdCompressor:
+    """Making one takes longer than packing a small checkpoint, and threads cannot share one."""
+    if not hasattr(_codecs, "compressor"):
+        _codecs.compressor = zstandard.ZstdCompressor(level=1, dict_data=_COMMON_TEXT)
+    compressor: zstandard.ZstdCompressor = _codecs.compressor
+    return compressor
+
+
 def _frontier(stored: dict[str, Any]) -> Frontier:
     frontier = Frontier(**stored)
     frontier.stack = [
@@ -145,9 +158,3 @@ def _frontier(stored: dict[str, Any]) -> Frontier:
 
 def _sources(stored: list[Any]) -> list[Source | None]:
     return [source and Source(*source) for source in stored]
-
-
-def _plain(value: object) -> list[Any]:
-    if isinstance(value, tuple):
-        return list(value)
-    raise TypeError(f"{type(value).__name__} is not JSON")

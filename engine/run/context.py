@@ -51,8 +51,8 @@ class Host(Protocol):
     def ensure_stored(self) -> None:
         """Write a checkpoint if there is none yet, so that a crash is followed by a replay."""
 
-    def safe_point(self) -> None:
-        """Nothing is under way. May save, or raise Suspend or Halt."""
+    def safe_point(self) -> int:
+        """Nothing is under way. May save, or raise Suspend or Halt. Gives the time."""
 
     def sleep_until(self, time: int) -> None:
         """Return at that time, or raise Suspend to park until then."""

@@ -10,6 +10,7 @@ from engine.run import kept
 from engine.run.attempt import Attempt
 from engine.run.journal import Entry, value_of
 from engine.run.series import Batches, Series
+from engine.workflow.template import Row
 
 Result = Item | Routed | Iterable[Item | Routed] | None
 
@@ -26,25 +27,26 @@ class Each:
         self._action = action
         self._failed = failed
         self._items = attempt.items[0]
-        self._outputs: Outputs = [[] for _ in range(outputs)]
+        self._outputs: Outputs = [[]] if outputs == 1 else [[] for _ in range(outputs)]
 
-    def pure(self) -> Outputs:
-        template, action, first = self._attempt.bound.template, self._action, self._outputs[:1]
-        fill = template.borrow_refiller()
-        for index, (item, row) in enumerate(zip(self._items, self._attempt.rows, strict=False)):
+    def pure(self, fill: Callable[[Row], Any] | None) -> Outputs:
+        """The action is given what `fill` makes of an item's row, or else the row itself."""
+        action, outputs, items = self._action, self._outputs, self._items
+        for index, row in enumerate(self._attempt.rows if items else ()):
             if isinstance(row, NodeError):
                 self._fail(row, index)
                 continue
             try:
-                result = action(fill(row), item, index)
-                if isinstance(result, dict) and first:
-                    first[0].append({**result, "pairedItem": index})
+                result = action(fill(row) if fill else row, items[index], index)
+                if type(result) is dict and outputs:
+                    outputs[0].append({**result, "pairedItem": index})
+                elif type(result) is Routed and result[0] < len(outputs):
+                    outputs[result[0]].append({**result[1], "pairedItem": index})
                 else:
                     self._emit(_routed(result), index)
             except NodeError as error:
                 self._fail(error, index)
-        template.give_back(fill)
-        return self._outputs
+        return outputs
 
     def with_effects(self, concurrency: int, batches: Batches | None, persist: bool) -> Outputs:
         """`persist` goes on through the other items after one has failed the node."""
@@ -69,7 +71,7 @@ class Each:
 
     def _fails_the_node(self, entry: Entry) -> bool:
         error = entry.get("error")
-        return bool(error and (error["whole_node"] or not self._attempt.continues_on_error))
+        return bool(error and (error["whole_node"] or not self._attempt.bound.continues_on_error))
 
     def _emit(self, routed: list[tuple[int, Item]], index: int | None) -> None:
         outputs = self._outputs
@@ -81,7 +83,7 @@ class Each:
                 raise Halt(f'"{self._attempt.bound.node.name}" gave more than {MAX_ITEMS:,} items')
 
     def _fail(self, error: NodeError, index: int) -> None:
-        if error.whole_node or not self._attempt.continues_on_error:
+        if error.whole_node or not self._attempt.bound.continues_on_error:
             error.item_index = index
             raise error
         if self._failed:

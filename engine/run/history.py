@@ -55,11 +55,12 @@ class History:
             self._journal_from = self.next_number
 
     def result(self, ref: Ref | Source) -> NodeResult:
-        number = ref.checkpoint if ref.position >= self.frontier.inherited else 0
+        position = ref.position
+        number = ref.checkpoint if position >= self.frontier.inherited else 0
         results = (
             self._unsaved if number == self.next_number else self._checkpoint(number)
         ).results
-        return results[ref.position - results[0].index]
+        return results[position - results[0].index]
 
     def is_at_hand(self, source: Source) -> bool:
         """Whether its items can be had without reading from storage."""
@@ -72,7 +73,10 @@ class History:
     def inputs_of(self, queued: QueuedNode) -> Outputs:
         if queued.given is not None:
             return list(queued.given)
-        return [self.items(source) if source else [] for source in queued.sources]
+        sources = queued.sources
+        if len(sources) == 1 and sources[0]:
+            return [self.items(sources[0])]
+        return [self.items(source) if source else [] for source in sources]
 
     def run_of(self, node: str, run: int) -> NodeResult:
         """One of the runs that the node has had."""
@@ -95,16 +99,19 @@ class History:
     def add(self, result: NodeResult) -> Ref:
         """Append a node run, and fill in its place in the history."""
         frontier, node = self.frontier, result.node
+        result.index = index = frontier.finished
+        frontier.finished = index + 1
+        frontier.last = ref = Ref(self.next_number, index)
+        refs = self._runs[node]
         if latest := frontier.latest.get(node):
-            result.previous, result.run = Ref(latest[0], latest[1]), latest[2] + 1
-        result.index = frontier.finished
-        frontier.finished += 1
-        frontier.last = ref = Ref(self.next_number, result.index)
-        frontier.latest[node] = (self.next_number, result.index, result.run)
-        self._runs[node][result.run] = ref
+            result.previous = refs.get(latest[2]) or Ref(latest[0], latest[1])
+            result.run = latest[2] + 1
+        refs[result.run] = ref
+        frontier.latest[node] = (self.next_number, index, result.run)
         self._unsaved.results.append(result)
         for items in result.outputs:
-            self.unsaved_bytes += checkpoint.estimated_size(items)
+            if items:
+                self.unsaved_bytes += checkpoint.estimated_size(items)
         return ref
 
     def inherit(

@@ -1,9 +1,9 @@
 """All that a node's function can see and do."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from contextvars import ContextVar
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from engine.data.items import Item, Outputs, paired_with_themselves
 from engine.errors import NodeError
@@ -14,11 +14,13 @@ from engine.run import pages, sub_runs, waits
 from engine.run.attempt import Attempt
 from engine.run.context import Calls
 from engine.run.each import Each, Result
+from engine.run.files import Files
 from engine.run.journal import value_of
 from engine.run.packing import unpack_error
 from engine.run.series import Batches, Series
 from engine.run.state import Source
-from engine.workflow.model import Workflow
+from engine.workflow.model import Node, Workflow
+from engine.workflow.node_types import Raw
 from engine.workflow.parameters import Parameters
 from engine.workflow.template import Blanks, Row
 
@@ -33,7 +35,7 @@ running_node: ContextVar[str | None] = ContextVar("running node", default=None)
 
 
 def call_node(attempt: Attempt) -> Outputs:
-    outer = running_node.set(attempt.bound.node.name)
+    outer = running_node.set(attempt.bound.name)
     try:
         return attempt.bound.type.run(NodeRun(attempt))
     finally:
@@ -51,25 +53,40 @@ class NodeRun(Generic[P]):
     def __init__(self, attempt: Attempt) -> None:
         self.internals = attempt
         """For the engine and `engine.sdk`. Nodes do not touch it."""
-        self._context = context = attempt.context
-        self.node = attempt.bound.node
-        self.version = self.node.type_version
-        self.raw = attempt.bound.raw
-        """The upgraded parameters, unevaluated."""
-        self.credential_types = attempt.bound.credentials
-        self.output_count = attempt.bound.outputs
-        self.continues_on_error = attempt.continues_on_error
-        self.is_replay = attempt.is_replay
-        """Whether an earlier call of the function left progress behind."""
-        self.workflow = context.plan.workflow
-        self.execution_id = context.execution_id
-        self.mode = context.mode
-        self.files = context.files
-        self.timezone = context.timezone
+        self._context = attempt.context
         self.given = attempt.items
         """The inputs without fresh `pairedItem`s: cheaper, for a node that builds new items."""
+        self.is_replay = attempt.is_replay
+        """Whether an earlier call of the function left progress behind."""
         # Not `cached_property`, which on Python 3.11 holds one lock across all executions.
         self._inputs: Outputs | None = None
+
+    # The node
+
+    @property
+    def node(self) -> Node:
+        return self.internals.bound.node
+
+    @property
+    def version(self) -> float:
+        return self.internals.bound.node.type_version
+
+    @property
+    def raw(self) -> Raw:
+        """The upgraded parameters, unevaluated."""
+        return self.internals.bound.raw
+
+    @property
+    def credential_types(self) -> Collection[str]:
+        return self.internals.bound.credentials
+
+    @property
+    def output_count(self) -> int:
+        return self.internals.bound.outputs
+
+    @property
+    def continues_on_error(self) -> bool:
+        return self.internals.bound.continues_on_error
 
     # Input and parameters
 
@@ -117,6 +134,26 @@ class NodeRun(Generic[P]):
     # The execution
 
     @property
+    def workflow(self) -> Workflow:
+        return self._context.plan.workflow
+
+    @property
+    def execution_id(self) -> str:
+        return self._context.execution_id
+
+    @property
+    def mode(self) -> str:
+        return self._context.mode
+
+    @property
+    def files(self) -> Files:
+        return self._context.files
+
+    @property
+    def timezone(self) -> str:
+        return self._context.timezone
+
+    @property
     def now(self) -> datetime:
         """When the node run began. The same on a replay."""
         return self.internals.scope.now
@@ -129,7 +166,7 @@ class NodeRun(Generic[P]):
     @property
     def memory(self) -> dict[str, Any]:
         """A little JSON that the node keeps for its next run in this execution."""
-        return self._context.frontier.memory.setdefault(self.node.name, {})
+        return self._context.frontier.memory.setdefault(self.internals.bound.name, {})
 
     @property
     def custom_data(self) -> dict[str, str]:
@@ -152,15 +189,11 @@ class NodeRun(Generic[P]):
 
     def earlier_items(self, source: Source, start: int = 0, stop: int | None = None) -> list[Item]:
         """Items from another delivery than this run's input, paired with their place in it."""
-        sources = self.internals.scope.sources
+        sources, history = self.internals.scope.sources, self._context.history
         sources.append(source)
-        if not self._context.history.is_at_hand(source):
+        if history.must_save and not history.is_at_hand(source):
             self._context.save_if_due()
-        items = self._context.history.items(source)[start:stop]
-        return [
-            {**item, "pairedItem": {"item": index, "input": len(sources) - 1}}
-            for index, item in enumerate(items, start)
-        ]
+        return paired_with_themselves(history.items(source)[start:stop], len(sources) - 1, start)
 
     def resume_url(self, prefix: str = "webhook-waiting") -> str:
         return self.internals.scope.resume_url(prefix)
@@ -232,9 +265,35 @@ class NodeRun(Generic[P]):
         loop = Each(
             self.internals, action, failed, self.output_count if outputs is None else outputs
         )
-        if not self.internals.bound.effects:
-            return loop.pure()
-        return loop.with_effects(concurrency, batches, finish_after_failure)
+        if self.internals.bound.effects:
+            return loop.with_effects(concurrency, batches, finish_after_failure)
+        template = self.internals.bound.template
+        fill = template.borrow_refiller()
+        made = loop.pure(fill)
+        template.give_back(fill)
+        return made
+
+    def each_row(
+        self,
+        prepare: Callable[..., Callable[[Row, Item, int], Result]],
+        *facts: Hashable,
+        outputs: int | None = None,
+        failed: Callable[[NodeError, Item], Result] | None = None,
+    ) -> Outputs:
+        """A quicker `each` for a node without effects: `prepare(params, *facts)` gives the action.
+
+        The action takes an item's row, for its `PerItem` fields, in place of the parameters. If no
+        other field has an expression, one action serves every item of every execution.
+        """
+        attempt = self.internals
+        count = attempt.bound.outputs if outputs is None else outputs
+        if action := attempt.bound.template.prepared(prepare, facts):
+            return Each(attempt, action, failed, count).pure(None)
+
+        def prepare_and_act(params: P, item: Item, index: int) -> Result:
+            return prepare(params, *facts)(cast(Row, attempt.rows[index]), item, index)
+
+        return self.each(prepare_and_act, outputs=count, failed=failed)
 
     def once(
         self, key: str, action: Callable[[], T], *, save_later: bool = False, stay: bool = False

@@ -10,13 +10,14 @@ AS_IS = "as is"
 
 
 def complete(attempt: Attempt, outputs: Outputs) -> Outputs:
+    bound = attempt.bound
     if _lacks_lineage(outputs):
         outputs = [_with_lineage(items, attempt.items, len(outputs)) for items in outputs]
-    if attempt.continues_on_error:
-        if outputs and attempt.bound.node.on_error == "continueErrorOutput":
+    if bound.continues_on_error:
+        if outputs and bound.node.on_error == "continueErrorOutput":
             outputs = _with_error_output(attempt, outputs)
         outputs = [[_unmarked(item) for item in items] for items in outputs]
-    if attempt.bound.node.always_output_data and not (outputs and outputs[0]):
+    if not (outputs and outputs[0]) and bound.node.always_output_data:
         outputs = [[placeholder(attempt.items)], *outputs[1:]]
     return outputs
 

@@ -32,7 +32,7 @@ def try_until_done(
         number = step.get("attempt", 1)
         attempt = Attempt(context, bound, given, Step(step.journal, f"{step.path}/try {number}"))
         try:
-            outputs = attempt.step.within(partial(_try, attempt, function))
+            outputs = attempt.step.within(partial(try_once, attempt, function))
             if number >= tries or not (outputs and outputs[0] and is_failure(outputs[0][0])):
                 return complete(attempt, outputs)
         except NodeError:
@@ -46,7 +46,7 @@ def try_until_done(
                 attempt.progress.calling = False
 
 
-def _try(attempt: Attempt, function: Function) -> Outputs:
+def try_once(attempt: Attempt, function: Function) -> Outputs:
     try:
         # A node that comes back from waiting for a call may well make no further one.
         if attempt.bound.checkpoints_first and not attempt.progress.waiter:

@@ -37,8 +37,8 @@ def next_queued(plan: Plan, frontier: Frontier) -> QueuedNode | None:
 
 
 def is_starved(plan: Plan, history: History, queued: QueuedNode) -> bool:
-    """v0 does not run a join whose first input is empty, unless its items came round a loop."""
-    if plan.depth_first or history.inputs_of(queued)[0]:
+    """Of a join whose first input is empty. v0 runs it only if its items came round a loop."""
+    if plan.depth_first:
         return False
     senders = [history.result(source).node for source in queued.sources if source]
     return not any(queued.node in plan.upstream_of(sender) for sender in senders)
@@ -53,7 +53,10 @@ def skip(frontier: Frontier) -> None:
 
 
 def _queue(plan: Plan, frontier: Frontier, queued: QueuedNode) -> None:
-    frontier.stack.insert(len(frontier.stack) if plan.depth_first else 0, queued)
+    if plan.depth_first:
+        frontier.stack.append(queued)
+    else:
+        frontier.stack.insert(0, queued)
 
 
 def _take_oldest(frontier: Frontier, name: str) -> QueuedNode:

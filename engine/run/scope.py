@@ -39,19 +39,25 @@ class Scope:
 
     def __init__(self, context: Context, node: Node, given: NodeInput) -> None:
         self.context = context
-        self.workflow: Workflow = context.plan.workflow
         self.node = node
+        self.given = given
         self.sources = list(given.sources)
         self.inputs = given.items
         """Every item, even under `executeOnce`. Their `pairedItem` refers to the node before."""
-        self.now_ms = given.started
-        """When the node run began. The same on a replay."""
-        self.in_flow = given.in_flow or node.name
-        self.origin = given.origin
-        self.execution_id = context.execution_id
-        self.mode = context.mode
-        self.timezone = context.timezone
         self.log: list[str] = []
+
+    @property
+    def workflow(self) -> Workflow:
+        return self.context.plan.workflow
+
+    @property
+    def in_flow(self) -> str:
+        return self.given.in_flow or self.node.name
+
+    @property
+    def now_ms(self) -> int:
+        """When the node run began. The same on a replay."""
+        return self.given.started
 
     @property
     def now(self) -> datetime:
@@ -73,6 +79,10 @@ class Scope:
     def custom_data(self) -> dict[str, str]:
         """`$execution.customData`; change it in place."""
         return self.context.frontier.custom_data
+
+    def origin_of(self, index: int) -> int:
+        """The input item of the node in the flow, for which this node's item runs."""
+        return index if self.given.origin is None else self.given.origin
 
     def run_count(self, name: str) -> int:
         latest = self.context.frontier.latest.get(self.node_named(name).name)
@@ -109,7 +119,7 @@ class Scope:
         None if that node leads here, but this item came by another branch.
         """
         self._require_run(name)
-        history, index = self.context.history, index if self.origin is None else self.origin
+        history, index = self.context.history, self.origin_of(index)
         source = self.sources[input_index] if input_index < len(self.sources) else None
         found, lost_at = self.context.tracer_to(name).trace(source, index) if source else Ancestry()
         if len(found) == 1:
@@ -125,7 +135,7 @@ class Scope:
         context = self.context
         if not context.js.is_warm:
             context.save_if_due()
-        with context.js.realm_for(self.execution_id) as lent:
+        with context.js.realm_for(context.execution_id) as lent:
             lent.meanwhile(context.save_if_overdue if context.history.must_save else None)
             try:
                 yield lent

@@ -31,7 +31,7 @@ def run_node(
         if step.path.count("/try ") > MAX_DEPTH:
             raise Halt(f'"{name}" would nest nodes more than {MAX_DEPTH} deep')
         bound = context.plan.bound(scope.node_named(name).name)
-        origin = index if scope.origin is None else scope.origin
+        origin = scope.origin_of(index)
         given = NodeInput(
             caller.input.sources, [items], started, scope.in_flow, origin, variables, step.path
         )

@@ -17,9 +17,17 @@ from engine.workflow.differences import item_by_item, varies_by_item
 from engine.workflow.hooks import Accepted, Forward, Outcome, Route
 from engine.workflow.model import Node, Workflow
 from engine.workflow.node_types import Raw
-from engine.workflow.parameters import Locator, Parameters, Text, Unsupported, as_text
+from engine.workflow.parameters import (
+    Locator,
+    Parameters,
+    PerItem,
+    Text,
+    Unsupported,
+    always,
+    as_text,
+)
 from engine.workflow.plan import BoundNode, plan_of
-from engine.workflow.template import Template, is_expression
+from engine.workflow.template import Row, Template, is_expression
 
 __all__ = [
     "MISSHAPEN",
@@ -39,14 +47,17 @@ __all__ = [
     "Outcome",
     "Outputs",
     "Parameters",
+    "PerItem",
     "Raw",
     "Route",
     "Routed",
+    "Row",
     "Source",
     "Template",
     "Text",
     "Unsupported",
     "Workflow",
+    "always",
     "as_text",
     "is_expression",
     "item_by_item",

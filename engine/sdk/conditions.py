@@ -1,12 +1,11 @@
 """The conditions of If, Filter and Switch, and whether they hold."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from engine.data.dates import milliseconds, parse_date
-from engine.data.operators import OPERATORS, Test
+from engine.data.operators import OPERATORS
 from engine.data.types import convert, wrong_type
 from engine.data.values import (
     TYPE_NAMES,
@@ -18,8 +17,10 @@ from engine.data.values import (
     truthy,
 )
 from engine.errors import NodeError
-from engine.workflow.parameters import Parameters
+from engine.workflow.parameters import Parameters, PerItem, always
 from engine.workflow.template import is_expression
+
+RowTest = Callable[[Sequence[Any]], bool]
 
 _SETTLED_BY = {"and": False, "or": True}
 _UNTYPED_DEFAULTS = {
@@ -36,16 +37,10 @@ class Operator(Parameters):
     single_value: bool = False
     right_type: str | None = None
 
-    @cached_property
-    def meaning(self) -> tuple[str, str | None, Test | None]:
-        """The kinds of its operands, if it has two, and its test."""
-        right = None if self.single_value else self.right_type or self.type
-        return self.type, right, OPERATORS.get(self.type, {}).get(self.operation)
-
 
 class Condition(Parameters):
-    left_value: Any = UNDEFINED
-    right_value: Any = UNDEFINED
+    left_value: PerItem = always(UNDEFINED)
+    right_value: PerItem = always(UNDEFINED)
     operator: Operator
 
 
@@ -85,24 +80,40 @@ class Conditions(Parameters):
     combinator: str = "and"
     options: Typing = Typing()
 
-    def hold(self, zone: str) -> bool:
+    def tester(self, zone: str) -> RowTest:
         """Stops at the first condition that settles it, so a later one's types do not matter."""
-        settles, options = _SETTLED_BY.get(self.combinator), self.options
+        settles = _SETTLED_BY.get(self.combinator)
+        tests = [_tester(condition, self.options, zone) for condition in self.conditions]
         if settles is None:
-            return False
-        for condition in self.conditions:
-            left, right = condition.left_value, condition.right_value
-            kind, right_kind, test = condition.operator.meaning
-            if TYPE_NAMES.get(type(left)) != kind:
-                left = options.operand(left, kind, zone)
-            if right_kind is not None and TYPE_NAMES.get(type(right)) != right_kind:
-                right = options.operand(right, right_kind, zone)
-            if not options.case_sensitive:
-                is_pattern = condition.operator.operation in ("regex", "notRegex")
-                left, right = _lowered(left), right if is_pattern else _lowered(right)
-            if (test is not None and test(left, right)) == settles:
-                return settles
-        return not settles
+            return always(False)
+
+        def hold(row: Sequence[Any]) -> bool:
+            for test in tests:
+                if test(row) == settles:
+                    return settles
+            return not settles
+
+        return tests[0] if len(tests) == 1 else hold
+
+
+def _tester(condition: Condition, options: Typing, zone: str) -> RowTest:
+    read_left, read_right = condition.left_value, condition.right_value
+    operator, ignores_case = condition.operator, not options.case_sensitive
+    kind, is_pattern = operator.type, operator.operation in ("regex", "notRegex")
+    right_kind = None if operator.single_value else operator.right_type or kind
+    test = OPERATORS.get(kind, {}).get(operator.operation)
+
+    def holds(row: Sequence[Any]) -> bool:
+        left, right = read_left(row), read_right(row)
+        if TYPE_NAMES.get(type(left)) != kind:
+            left = options.operand(left, kind, zone)
+        if right_kind is not None and TYPE_NAMES.get(type(right)) != right_kind:
+            right = options.operand(right, right_kind, zone)
+        if ignores_case:
+            left, right = _lowered(left), right if is_pattern else _lowered(right)
+        return test is not None and test(left, right)
+
+    return holds
 
 
 class Conditional(Parameters):

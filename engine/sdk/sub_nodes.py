@@ -56,7 +56,7 @@ class SubNode(NodeRun[P]):
         if self.depth + step.path.count("/try ") > MAX_AGENT_DEPTH:
             raise Halt(f'"{attachment.source}" is a sub-node more than {MAX_AGENT_DEPTH} deep')
         scope = outer.scope
-        origin = index if scope.origin is None else scope.origin
+        origin = scope.origin_of(index)
         given = NodeInput(
             outer.input.sources, [[item]], scope.now_ms, scope.in_flow, origin, None, step.path
         )

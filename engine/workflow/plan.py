@@ -9,6 +9,9 @@ from functools import cached_property
 from typing import Any
 
 from engine.errors import NodeError
+from engine.js.simple.formulas import Formula
+from engine.js.simple.parser import read_template
+from engine.js.template import split
 from engine.workflow import misshapen
 from engine.workflow.model import Attachment, Edge, Node, Workflow
 from engine.workflow.node_types import NODE_TYPES, NodeType
@@ -29,6 +32,8 @@ class BoundNode:
 
     def _read(self, node: Node) -> None:
         self.node = node
+        self.name = node.name
+        self.continues_on_error = node.on_error != "stopWorkflow"
         self.raw = node.parameters
         if upgrade := self.traits.get("upgrade"):
             self.raw = upgrade(copy.deepcopy(self.raw), node.type_version)
@@ -38,6 +43,10 @@ class BoundNode:
         self.effects: bool = self.fact("effects", False)
         self.checkpoints_first = self.effects and not self.traits.get("starts_workflows")
         self.quick: bool = self.fact("quick", False)
+        self.is_plain = self.quick and not (
+            self.effects or node.retry_on_fail or "deferred" in self.traits
+        )
+        """It runs once, straight through, and evaluates only its template's expressions."""
         self.inputs: int = self.fact("inputs", 1)
         self.required_inputs: Collection[int] = self.fact("required_inputs", ())
         self.outputs: int = self.fact("outputs", 1)
@@ -170,6 +179,16 @@ class Plan:
     def is_pure(self) -> bool:
         """Whether nothing in it can have an effect, wait, or start another workflow."""
         return not (self.enabled("wait", "form") or any(b.effects for b in self._runnable()))
+
+    @cached_property
+    def is_instant(self) -> bool:
+        """Whether, triggers aside, every node is plain, and no expression in it can loop."""
+        nodes = [each for each in self._runnable() if not each.traits.get("trigger")]
+        return all(each.is_plain for each in nodes) and all(
+            read_template(split(text), Formula()) is not None
+            for each in nodes
+            for text in each.template.expressions
+        )
 
     def _runnable(self) -> Iterator[BoundNode]:
         names = (node.name for node in self.workflow.nodes if not node.disabled)

@@ -1,6 +1,6 @@
 """A node's parameters with their expressions located, ready to be filled in for each item."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
@@ -12,6 +12,7 @@ from engine.workflow.loose_values import validate_loosely
 from engine.workflow.parameters import Hole, Parameters, as_text
 
 P = TypeVar("P", bound=Parameters)
+T = TypeVar("T")
 Row = list[Any]
 """The value of each expression, for one item."""
 
@@ -68,6 +69,7 @@ class Template(Generic[P]):
         self.expressions = self._blanks.expressions
         self._constant: P | None = None
         self._idle_refillers: list[Callable[[Row], P]] = []
+        self._prepared: dict[Hashable, Any] = {}
 
     def fill(self, row: Row) -> P:
         if self._constant is not None:
@@ -90,16 +92,31 @@ class Template(Generic[P]):
     def give_back(self, refiller: Callable[[Row], P]) -> None:
         self._idle_refillers.append(refiller)
 
-    def _new_refiller(self) -> Callable[[Row], P]:
+    def prepared(self, prepare: Callable[..., T], facts: tuple[Hashable, ...]) -> T | None:
+        """`prepare(params, *facts)`, made once. None if more than `PerItem` fields can vary."""
+        key = prepare, facts
+        if key not in self._prepared:
+            params, slots = self._with_holes()
+            self._prepared[key] = None if slots or params is None else prepare(params, *facts)
+        made: T | None = self._prepared[key]
+        return made
+
+    def _with_holes(self) -> tuple[P | None, list[tuple[Any, Any, int, bool]]]:
+        """The model, if it takes any value of each expression, and the places to put them."""
         holes = [Hole(column) for column in range(len(self.expressions))]
         try:
             params = self.model.model_validate(self._blanks.fill(holes))
         except (ValueError, TypeError, AttributeError, NodeError):
-            return self.fill
+            return None, []
         slots = [
             (holder, key, hole.column, hole.is_text) for holder, key, hole in _holes_in(params)
         ]
-        if not holes or sorted(slot[2] for slot in slots) != list(range(len(holes))):
+        unread = [hole.column for hole in holes if not hole.is_read_from_row]
+        return params if sorted(slot[2] for slot in slots) == unread else None, slots
+
+    def _new_refiller(self) -> Callable[[Row], P]:
+        params, slots = self._with_holes()
+        if params is None or not self.expressions:
             return self.fill
 
         def refill(row: Row) -> P:

@@ -39,7 +39,7 @@ def model_selector(run: SubNode[Selector]) -> Model:
     """Models are counted among those that are attached, so an empty input has no number."""
     attached = MODEL.attached(run)
     for rule in run.params.rules:
-        if rule.conditions.hold(run.timezone):
+        if rule.conditions.tester(run.timezone)(()):
             if not 1 <= rule.model_index <= len(attached):
                 raise NodeError(f"There is no model {rule.model_index}: it has {len(attached)}")
             return MODEL.supplied(run, attached[rule.model_index - 1])

@@ -21,7 +21,7 @@ class Root(NamedTuple):
 
 
 def _in_text(value: object) -> str:
-    return "" if is_nullish(value) else to_text(value)
+    return "" if value is None or value is UNDEFINED else to_text(value)
 
 
 _HELPERS = {each.__name__: each for each in (member, tidy, to_json, truthy, is_nullish, _in_text)}

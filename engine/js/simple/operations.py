@@ -11,7 +11,7 @@ from engine.data.values import UNDEFINED, is_nullish, truthy
 Operation = Callable[..., Any]
 
 _NUMBERS = (int, float)
-_LARGEST_EXACT = 2**53
+_LARGEST_EXACT = 2.0**53
 
 
 class NotSimple(Exception):
@@ -34,10 +34,10 @@ def _arithmetic(calculate: Callable[[float, float], float]) -> Operation:
         if type(left) not in _NUMBERS or type(right) not in _NUMBERS:
             raise NotSimple
         try:
-            result = calculate(float(left), float(right))
+            result = calculate(left * 1.0, right * 1.0)
         except (ArithmeticError, ValueError):
             raise NotSimple from None
-        if not abs(result) <= _LARGEST_EXACT:
+        if not -_LARGEST_EXACT <= result <= _LARGEST_EXACT:
             raise NotSimple
         return int(result) if result.is_integer() else result
 

@@ -1,16 +1,17 @@
 """Set (Edit Fields): gives each item new fields, beside all, some or none of its own."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from engine.data.paths import get_key, get_path, put, without_path
 from engine.data.values import UNDEFINED, tidy, to_json
 from engine.nodes.set.conversion import field_value, json_object
 from engine.nodes.set.parameters import Assignment, Set, upgrade
-from engine.sdk import File, Item, NodeError, NodeRun, Outputs, item_by_item, node
+from engine.sdk import File, Item, NodeError, NodeRun, Outputs, Row, item_by_item, node
 from engine.sdk.fields import fields_of
 
-_NEEDS_NO_CONVERSION = {str: "string", int: "number", bool: "boolean"}
+_STORED_AS_IS = {"string": str, "number": int, "boolean": bool}
 
 
 @node(
@@ -22,25 +23,50 @@ _NEEDS_NO_CONVERSION = {str: "string", int: "number", bool: "boolean"}
     quick=True,
 )
 def set_fields(run: NodeRun[Set]) -> Outputs:
-    def edit(params: Set, item: Item, _: int) -> Item | list[Item]:
-        dots = params.options.dot_notation
-        edited = {"json": _kept_fields(params, item["json"], dots=dots)}
-        if "binary" in item and _keeps_files(params, run.version):
-            edited["binary"] = item["binary"]
-        if params.mode == "raw":
-            for name, value in to_json(json_object(params.json_output)).items():
-                put(edited["json"], name, value, dots=dots)
-        else:
-            _assign(params, item, edited, run.timezone, dots=dots)
-        # Duplicating is a way to make test data, which n8n leaves out in production.
-        if params.duplicate_count > 0 and run.mode == "manual":
-            return [edited] * (params.duplicate_count + 1)
-        return edited
-
-    return run.each(edit)
+    return run.each_row(_editor, run.version, run.timezone, run.mode == "manual")
 
 
-def _kept_fields(params: Set, given: object, *, dots: bool) -> dict[str, Any]:
+def _editor(
+    params: Set, version: float, zone: str, is_manual: bool
+) -> Callable[[Row, Item, int], Item | list[Item]]:
+    dots, keeps_files = params.options.dot_notation, _keeps_files(params, version)
+    keeps_all = params.include == "all" and params.keeps_other_fields
+    pieces = params.json_output if params.mode == "raw" else None
+    fields = [
+        (field, field.name, field.value, _simply_set(field, dots))
+        for field in (params.assignments if pieces is None else ())
+    ]
+    # Duplicating is a way to make test data, which n8n leaves out in production.
+    duplicates = params.duplicate_count if is_manual else 0
+
+    def edit(row: Row, item: Item, _: int) -> Item | list[Item]:
+        json = item["json"]
+        json = json.copy() if keeps_all and type(json) is dict else _kept_fields(params, json, dots)
+        files = item.get("binary") if keeps_files else None
+        for field, name, read, as_is in fields:
+            if type(value := read(row)) is as_is:
+                json[name] = value
+            elif as_is is int and type(value) is float and math.isfinite(value):
+                json[name] = tidy(value)
+            elif field.type == "binary":
+                files = (files or {}) | {name: _file(name, value, item)}
+            else:
+                json = _assigned(json, name, _converted(field, value, params, zone), dots)
+        if pieces is not None:
+            for name, value in to_json(json_object([read(row) for read in pieces])).items():
+                put(json, name, value, dots=dots)
+        edited = {"json": json} if files is None else {"json": json, "binary": files}
+        return [edited] * (duplicates + 1) if duplicates > 0 else edited
+
+    return edit
+
+
+def _simply_set(field: Assignment, dots: bool) -> type | None:
+    """The class of the values that need no conversion, if the name is not a path either."""
+    return _STORED_AS_IS.get(field.type) if not dots or field.name.isidentifier() else None
+
+
+def _kept_fields(params: Set, given: object, dots: bool) -> dict[str, Any]:
     include = params.include
     if include == "none" or not params.keeps_other_fields:
         return {}
@@ -64,40 +90,28 @@ def _keeps_files(params: Set, version: float) -> bool:
     return params.keeps_other_fields and not params.options.strip_binary
 
 
-def _assign(params: Set, item: Item, edited: Item, zone: str, *, dots: bool) -> None:
-    for field in params.assignments:
-        name, kind, value = field.name, field.type, field.value
-        if type(value) is float and kind == "number" and math.isfinite(value):
-            value = tidy(value)
-        elif kind == "binary":
-            edited["binary"] = edited.get("binary", {}) | {name: _file(field, item)}
-            continue
-        elif _NEEDS_NO_CONVERSION.get(type(value)) != kind:
-            value = _converted(field, params, zone)
-        if value is UNDEFINED:
-            put(edited["json"], name, None, dots=dots)
-            edited["json"] = without_path(edited["json"], name, dots=dots)
-        elif name.isidentifier():
-            edited["json"][name] = value
-        else:
-            put(edited["json"], name, value, dots=dots)
+def _assigned(json: dict[str, Any], name: str, value: Any, dots: bool) -> dict[str, Any]:
+    put(json, name, None if value is UNDEFINED else value, dots=dots)
+    return without_path(json, name, dots=dots) if value is UNDEFINED else json
 
 
-def _converted(field: Assignment, params: Set, zone: str) -> Any:
+def _converted(field: Assignment, value: Any, params: Set, zone: str) -> Any:
+    if type(value) is _STORED_AS_IS.get(field.type):
+        return value
     try:
-        return field_value(field.value, field.type, zone)
+        return field_value(value, field.type, zone)
     except NodeError as error:
         if params.options.ignore_conversion_errors:
-            return to_json(field.value)
+            return to_json(value)
         raise NodeError(
             f"Cannot set the field {field.name!r}. {error.message}",
             description="Change the field's type, or turn on Ignore Type Conversion Errors.",
         ) from None
 
 
-def _file(field: Assignment, item: Item) -> File:
+def _file(name: str, value: Any, item: Item) -> File:
     """The value is the name of one of the item's files, or a file itself."""
-    file = item.get("binary", {}).get(field.value) if isinstance(field.value, str) else field.value
+    file = item.get("binary", {}).get(value) if isinstance(value, str) else value
     if not (isinstance(file, dict) and "mimeType" in file and "data" in file):
-        raise NodeError(f"Cannot set the field {field.name!r}: its value does not name a file")
+        raise NodeError(f"Cannot set the field {name!r}: its value does not name a file")
     return file

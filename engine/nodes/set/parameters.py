@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from engine.data.values import truthy
-from engine.sdk import Parameters, Raw, Text, is_expression
+from engine.sdk import Parameters, PerItem, Raw, Text, always, is_expression
 from engine.sdk.fields import FieldNames
 
 MAX_DUPLICATES = 10_000
@@ -20,7 +20,7 @@ _UNTYPED_DEFAULTS = {"boolean": False, "number": 0, "string": ""}
 class Assignment(Parameters):
     name: Text = ""
     type: str = "string"
-    value: Any = None
+    value: PerItem = always(None)
 
 
 class Options(Parameters):
@@ -33,7 +33,7 @@ class Options(Parameters):
 class Set(Parameters):
     mode: Literal["manual", "raw"] = "manual"
     assignments: list[Assignment] = []
-    json_output: list[Any] = []
+    json_output: list[PerItem] = []
     """The pieces of the JSON text: each expression in it is evaluated on its own."""
     include_other_fields: Any = True
     keep_only_set: Any = False

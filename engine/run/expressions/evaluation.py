@@ -41,6 +41,8 @@ class Simple:
         sources = [parser.read_template(parts, formula) or "" for parts in templates]
         self._roots = formula.roots
         self._function = formula.function(sources) if all(sources) else None
+        self.of_json = self._function if self._roots == [_INPUT] else None
+        """Gives an item's row from its JSON, if they read nothing else. Raises NotSimple."""
 
     def rows(self, batch: "_Batch") -> list[Any] | None:
         """None if it takes V8."""
@@ -70,6 +72,12 @@ class Program:
         self._first_run, self._in_loop = Foresight(), Foresight()  # They ask different questions.
 
     def run(self, scope: Scope, indexes: Sequence[int], extra: Mapping[str, Any]) -> Rows:
+        of_json, items = self._all_at_once.of_json, scope.inputs[0]
+        if of_json and not extra and indexes == range(len(items)):
+            try:
+                return [of_json(item["json"]) for item in items]
+            except NotSimple:
+                pass
         batch = _Batch(scope, indexes, extra)
         rows = self._all_at_once.rows(batch)
         if rows is not None:

@@ -17,7 +17,7 @@ from engine.workflow.defaults import with_defaults
 
 def opening(kind: str, scope: Scope, count: int) -> dict[str, Any]:
     """What every request to the prelude starts with."""
-    when = {"now": scope.now_ms, "zone": scope.timezone, "inLoop": scope.run_index > 0}
+    when = {"now": scope.now_ms, "zone": scope.context.timezone, "inLoop": scope.run_index > 0}
     return {"kind": kind, "count": count, **when}
 
 
@@ -84,9 +84,13 @@ def _context(scope: Scope, name: str) -> dict[str, Any]:
 def _facts(scope: Scope) -> dict[str, Any]:
     workflow, node = scope.workflow, scope.node
     return {
-        "workflow": {"id": workflow.id, "name": workflow.name, "active": scope.mode != "manual"},
-        "executionId": scope.execution_id,
-        "mode": scope.mode,
+        "workflow": {
+            "id": workflow.id,
+            "name": workflow.name,
+            "active": scope.context.mode != "manual",
+        },
+        "executionId": scope.context.execution_id,
+        "mode": scope.context.mode,
         "runIndex": scope.run_index,
         "nodeName": node.name,
         "nodeId": node.id,
