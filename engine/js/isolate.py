@@ -66,9 +66,13 @@ class Isolate:
     def close(self) -> None:
         self._finalizer()
 
+    @property
+    def may_have_grown(self) -> bool:
+        return not self._megabytes or self._busy_seconds > _BUSY_SECONDS_BETWEEN_WEIGHINGS
+
     def megabytes(self) -> int:
         """Weighs again only once it has done some work."""
-        if not self._megabytes or self._busy_seconds > _BUSY_SECONDS_BETWEEN_WEIGHINGS:
+        if self.may_have_grown:
             self._megabytes = self._set_up(v8.WEIGH)
             self._busy_seconds = 0
         return self._megabytes

@@ -84,8 +84,10 @@ class Realm:
         return not self.closed
 
     def release(self) -> None:
+        """Unless it must be weighed, it cleans up unwatched, and `acquire` learns the outcome."""
+        self.begin_restoring()
         with suppress(Aborted), time_limit.lifted():
-            if self.restore():
+            if self.restore() if self._isolate.may_have_grown else not self.closed:
                 megabytes = self._isolate.megabytes()
                 # Loading a library again costs over half as much as reading a 1 MB page with it.
                 if self._library or megabytes < _MOST_MEGABYTES_TO_KEEP:
@@ -144,7 +146,11 @@ def acquire_private(owner: str) -> Realm:
 
 
 def acquire(library: str | None = None) -> Realm:
-    return idle.take(library) or Realm(library)
+    kept: Realm | None
+    while kept := idle.take(library):
+        if kept.restore():
+            return kept
+    return Realm(library)
 
 
 def bundle(name: str, *, folder: str = "bundles") -> str:

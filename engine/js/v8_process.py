@@ -126,6 +126,8 @@ class _Server:
 
     def _called(self, reason: int, handle: int) -> None:
         if reason == _SETTING_UP:
+            # Or Python would make and drop its state for V8's thread around every callback.
+            ctypes.pythonapi.PyGILState_Ensure()
             os.write(self._set_up[1], b"%d" % handle)
             return
         if reason == QUESTION:
@@ -219,9 +221,19 @@ def resident_bytes(process: int | str = "self") -> int:
     return (resident - shared) * resource.getpagesize()
 
 
+def _yield_to_the_engine() -> None:
+    """Or Linux would stop the engine to run each command, even one that it is not waiting for."""
+    if sys.platform == "linux":
+        try:  # noqa: SIM105 - importing contextlib would slow the start
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        except OSError:
+            pass
+
+
 def main(folder: str, heap_bytes: str, most_bytes: str, *asks: str) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])  # V8's thread inherits this.
+    _yield_to_the_engine()
     try:
         server = _Server(folder, int(heap_bytes))
         if asks:

@@ -52,7 +52,7 @@ def _json(text: str) -> Any:
         value = parse_json(text)
     except (ValueError, RecursionError) as error:
         raise Refusal(422, f"The body is not valid JSON: {error}") from None
-    if text.count("{") + text.count("[") > MAX_DEPTH:
+    if (objects := text.count("{")) > MAX_DEPTH or objects + text.count("[") > MAX_DEPTH:
         _limit_depth(value)
     return {} if value is None else value
 
