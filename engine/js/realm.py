@@ -146,11 +146,10 @@ def acquire_private(owner: str) -> Realm:
 
 
 def acquire(library: str | None = None) -> Realm:
-    kept: Realm | None
-    while kept := idle.take(library):
-        if kept.restore():
-            return kept
-    return Realm(library)
+    kept: Realm | None = idle.take(library)
+    while kept and not kept.restore():
+        kept = idle.take(library)
+    return kept or Realm(library)
 
 
 def bundle(name: str, *, folder: str = "bundles") -> str:

@@ -1,8 +1,15 @@
 """Filter: passes on the items that meet its conditions."""
 
 from engine.nodes.if_ import if_, router, warnings
-from engine.sdk import NodeRun, Outputs, node
+from engine.sdk import Action, NodeRun, Outputs, Setting, node
 from engine.sdk.conditions import Conditional, upgrade_conditional
+
+
+def _sieve(params: Conditional, setting: Setting) -> Action:
+    if setting.node.on_error != "continueErrorOutput":
+        return router(params, setting)
+    hold = params.conditions.tester(setting.timezone)
+    return lambda row, item, _: item if hold(row) else None
 
 
 @node(
@@ -12,8 +19,8 @@ from engine.sdk.conditions import Conditional, upgrade_conditional
     upgrade=upgrade_conditional,
     warnings=warnings,
     quick=True,
+    by_row=_sieve,
+    unconnected_outputs=1,  # What it drops is recorded, unless the error output takes that place.
 )
 def filter_(run: NodeRun[Conditional]) -> Outputs:
-    if run.node.on_error != "continueErrorOutput":
-        return if_(run)  # What it drops is recorded, on an output that cannot be connected.
-    return run.each_row(router, run.timezone, False)
+    return run.each_row() if run.node.on_error == "continueErrorOutput" else if_(run)

@@ -1,8 +1,19 @@
 """If: sends each item to the true output or the false one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from engine.sdk import Item, Node, NodeRun, Outputs, Raw, Routed, Row, Workflow, item_by_item, node
+from engine.sdk import (
+    Action,
+    Node,
+    NodeRun,
+    Outputs,
+    Raw,
+    Routed,
+    Setting,
+    Workflow,
+    item_by_item,
+    node,
+)
 from engine.sdk.conditions import Conditional, condition_warnings, upgrade_conditional
 
 
@@ -10,6 +21,11 @@ def warnings(raw: Raw, node: Node, _workflow: Workflow) -> Iterator[str]:
     yield from condition_warnings(raw)
     if node.type_version < 2:
         yield from item_by_item(node)
+
+
+def router(params: Conditional, setting: Setting) -> Action:
+    hold = params.conditions.tester(setting.timezone)
+    return lambda row, item, _: item if hold(row) else Routed(1, item)
 
 
 @node(
@@ -20,13 +36,7 @@ def warnings(raw: Raw, node: Node, _workflow: Workflow) -> Iterator[str]:
     warnings=warnings,
     outputs=2,
     quick=True,
+    by_row=router,
 )
 def if_(run: NodeRun[Conditional]) -> Outputs:
-    return run.each_row(router, run.timezone, outputs=2, failed=lambda _, item: Routed(1, item))
-
-
-def router(
-    params: Conditional, zone: str, keeps_others: bool = True
-) -> Callable[[Row, Item, int], Item | Routed | None]:
-    hold = params.conditions.tester(zone)
-    return lambda row, item, _: item if hold(row) else Routed(1, item) if keeps_others else None
+    return run.each_row(failed=lambda _, item: Routed(1, item))

@@ -1,10 +1,10 @@
 """Switch: sends each item to the output of the first rule that it meets, or to one by number."""
 
-from collections.abc import Callable
 from typing import Any, Literal
 
 from engine.data.values import is_nullish, to_number, to_text
 from engine.sdk import (
+    Action,
     Item,
     NodeError,
     NodeRun,
@@ -14,6 +14,7 @@ from engine.sdk import (
     Raw,
     Routed,
     Row,
+    Setting,
     always,
     node,
 )
@@ -76,21 +77,8 @@ def _untyped_rules(raw: Raw, version: float) -> Raw:
     }
 
 
-@node(
-    "n8n-nodes-base.switch",
-    versions=[1, 2, 3, 3.1, 3.2, 3.3, 3.4],
-    parameters=Switch,
-    upgrade=upgrade,
-    warnings=condition_warnings,
-    outputs=lambda raw, _: max(raw["numberOutputs"], 1),
-    quick=True,
-)
-def switch(run: NodeRun[Switch]) -> Outputs:
-    return run.each_row(_router, run.timezone, failed=_unlinked_error)
-
-
-def _router(params: Switch, zone: str) -> Callable[[Row, Item, int], list[Item | Routed]]:
-    rules = [(rule.conditions.tester(zone), rule.output) for rule in params.rules]
+def _router(params: Switch, setting: Setting) -> Action:
+    rules = [(rule.conditions.tester(setting.timezone), rule.output) for rule in params.rules]
     count, takes_all = params.number_outputs, params.all_matching_outputs
 
     def by_rules(row: Row) -> list[Any]:
@@ -108,6 +96,20 @@ def _router(params: Switch, zone: str) -> Callable[[Row, Item, int], list[Item |
         return [Routed(_output(target, count), item) for target in targets]
 
     return route
+
+
+@node(
+    "n8n-nodes-base.switch",
+    versions=[1, 2, 3, 3.1, 3.2, 3.3, 3.4],
+    parameters=Switch,
+    upgrade=upgrade,
+    warnings=condition_warnings,
+    outputs=lambda raw, _: max(raw["numberOutputs"], 1),
+    quick=True,
+    by_row=_router,
+)
+def switch(run: NodeRun[Switch]) -> Outputs:
+    return run.each_row(failed=_unlinked_error)
 
 
 def _unlinked_error(error: NodeError, _: Item) -> Item:

@@ -40,10 +40,8 @@ class Each:
                 result = action(fill(row) if fill else row, items[index], index)
                 if type(result) is dict and outputs:
                     outputs[0].append({**result, "pairedItem": index})
-                elif type(result) is Routed and result[0] < len(outputs):
-                    outputs[result[0]].append({**result[1], "pairedItem": index})
                 else:
-                    self._emit(_routed(result), index)
+                    self._emit(routed_items(result), index)
             except NodeError as error:
                 self._fail(error, index)
         return outputs
@@ -65,7 +63,9 @@ class Each:
 
     def _call(self, index: int) -> list[tuple[int, Item]]:
         try:
-            return _routed(self._action(self._attempt.params_for(index), self._items[index], index))
+            return routed_items(
+                self._action(self._attempt.params_for(index), self._items[index], index)
+            )
         except MISSHAPEN as error:  # Only this item fails, so those that have acted are not lost.
             raise misshapen(error) from error
 
@@ -88,14 +88,14 @@ class Each:
             raise error
         if self._failed:
             item = {**self._items[index], "pairedItem": index}
-            self._emit(_routed(self._failed(error, item)), None)
+            self._emit(routed_items(self._failed(error, item)), None)
         else:
             secrets = self._attempt.context.history.secrets
             json = secrets.hide(error.item_json or {"error": error.message})
             self._emit([(0, {"json": json, "error": True})], index)
 
 
-def _routed(result: Result) -> list[tuple[int, Item]]:
+def routed_items(result: Result) -> list[tuple[int, Item]]:
     if result is None:
         return []
     if isinstance(result, Routed):

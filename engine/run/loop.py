@@ -8,7 +8,7 @@ from engine.data.items import Outputs, paired_with_themselves
 from engine.errors import Halt, NodeError
 from engine.limits import MAX_ITEMS, MAX_NODE_RUNS
 from engine.ports import NodeEvent
-from engine.run import routing
+from engine.run import by_row, routing
 from engine.run.attempt import Attempt
 from engine.run.context import Context
 from engine.run.history import History
@@ -121,7 +121,7 @@ def _turn(context: Context, node: Node, queued: QueuedNode, inputs: Outputs, now
         elif frontier.pinned and node.name in plan.workflow.pin_data:
             outputs = [paired_with_themselves(plan.workflow.pin_data[node.name])]
         else:
-            outputs = _run(context, NodeInput(queued.sources, inputs, result.started), result)
+            outputs = _run(context, queued, inputs, result)
     except NodeError as error:
         result.took = context.services.now_ms() - result.started
         if node.on_error == "stopWorkflow":
@@ -138,24 +138,32 @@ def _turn(context: Context, node: Node, queued: QueuedNode, inputs: Outputs, now
     record(context, result)
 
 
-def _run(context: Context, given: NodeInput, result: NodeResult) -> Outputs:
-    bound, frontier = context.plan.bound(result.node), context.frontier
-    function = partial(_call, result)
-    if bound.is_plain and not frontier.progress:
-        attempt = Attempt(context, bound, given)
-        outputs = complete(attempt, try_once(attempt, function))
-    else:
-        frontier.progress = frontier.progress or Progress(result.started, calls=result.calls)
-        root = Step(Journal(context.history, frontier.progress))
-        try:
-            outputs = try_until_done(context, bound, given, root, function)
-        finally:
-            context.history.must_save |= bound.checkpoints_first
+def _run(context: Context, queued: QueuedNode, inputs: Outputs, result: NodeResult) -> Outputs:
+    bound, outputs = context.plan.bound(queued.node), None
+    if "by_row" in bound.traits and len(inputs) == 1:
+        outputs = by_row.prepared(context, bound).straight_through(inputs[0])
+    if outputs is None:
+        outputs = _attempt(
+            context, bound, NodeInput(queued.sources, inputs, result.started), result
+        )
     for items in outputs:
         if len(items) > _FEW_ITEMS:
-            _require_room(result.node, outputs)
+            _require_room(queued.node, outputs)
             break
     return outputs
+
+
+def _attempt(context: Context, bound: BoundNode, given: NodeInput, result: NodeResult) -> Outputs:
+    frontier, function = context.frontier, partial(_call, result)
+    if bound.is_plain and not frontier.progress:
+        attempt = Attempt(context, bound, given)
+        return complete(attempt, try_once(attempt, function))
+    frontier.progress = frontier.progress or Progress(result.started, calls=result.calls)
+    root = Step(Journal(context.history, frontier.progress))
+    try:
+        return try_until_done(context, bound, given, root, function)
+    finally:
+        context.history.must_save |= bound.checkpoints_first
 
 
 def _call(result: NodeResult, attempt: Attempt) -> Outputs:

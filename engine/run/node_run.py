@@ -1,6 +1,6 @@
 """All that a node's function can see and do."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
 from datetime import datetime
 from typing import Any, Generic, TypeVar, cast
@@ -10,7 +10,7 @@ from engine.errors import NodeError
 from engine.http.messages import Response
 from engine.http.transport import Transport
 from engine.ports import documents
-from engine.run import pages, sub_runs, waits
+from engine.run import by_row, pages, sub_runs, waits
 from engine.run.attempt import Attempt
 from engine.run.context import Calls
 from engine.run.each import Each, Result
@@ -273,27 +273,17 @@ class NodeRun(Generic[P]):
         template.give_back(fill)
         return made
 
-    def each_row(
-        self,
-        prepare: Callable[..., Callable[[Row, Item, int], Result]],
-        *facts: Hashable,
-        outputs: int | None = None,
-        failed: Callable[[NodeError, Item], Result] | None = None,
-    ) -> Outputs:
-        """A quicker `each` for a node without effects: `prepare(params, *facts)` gives the action.
-
-        The action takes an item's row, for its `PerItem` fields, in place of the parameters. If no
-        other field has an expression, one action serves every item of every execution.
-        """
+    def each_row(self, failed: Callable[[NodeError, Item], Result] | None = None) -> Outputs:
+        """`each`, with the action that the type's `by_row` makes. See `engine.run.by_row`."""
         attempt = self.internals
-        count = attempt.bound.outputs if outputs is None else outputs
-        if action := attempt.bound.template.prepared(prepare, facts):
-            return Each(attempt, action, failed, count).pure(None)
+        prepared = by_row.prepared(self._context, attempt.bound)
+        if prepared.action:
+            return Each(attempt, prepared.action, failed, prepared.outputs).pure(None)
 
         def prepare_and_act(params: P, item: Item, index: int) -> Result:
-            return prepare(params, *facts)(cast(Row, attempt.rows[index]), item, index)
+            return prepared.action_for(params)(cast(Row, attempt.rows[index]), item, index)
 
-        return self.each(prepare_and_act, outputs=count, failed=failed)
+        return self.each(prepare_and_act, outputs=prepared.outputs, failed=failed)
 
     def once(
         self, key: str, action: Callable[[], T], *, save_later: bool = False, stay: bool = False

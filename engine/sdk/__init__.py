@@ -7,6 +7,7 @@ from engine.data.items import File, Item, Outputs, Routed
 from engine.errors import MISSHAPEN, NodeError
 from engine.js.dates import DateText
 from engine.js.template import Code, split
+from engine.run.by_row import Action
 from engine.run.custom_data import set_custom_data
 from engine.run.files import Files, type_for
 from engine.run.node_run import NodeRun
@@ -16,7 +17,7 @@ from engine.sdk.declaring import node
 from engine.workflow.differences import item_by_item, varies_by_item
 from engine.workflow.hooks import Accepted, Forward, Outcome, Route
 from engine.workflow.model import Node, Workflow
-from engine.workflow.node_types import Raw
+from engine.workflow.node_types import Raw, Setting
 from engine.workflow.parameters import (
     Locator,
     Parameters,
@@ -32,6 +33,7 @@ from engine.workflow.template import Row, Template, is_expression
 __all__ = [
     "MISSHAPEN",
     "Accepted",
+    "Action",
     "Batches",
     "BoundNode",
     "Code",
@@ -52,6 +54,7 @@ __all__ = [
     "Route",
     "Routed",
     "Row",
+    "Setting",
     "Source",
     "Template",
     "Text",

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypedDict, TypeVar, Union
+from typing import Any, NamedTuple, TypedDict, TypeVar, Union
 
 from engine.data.items import Outputs
 from engine.http.messages import Request, Response
@@ -27,6 +27,14 @@ Run = Callable[[Any], Outputs]
 """Takes a `NodeRun`, as the hooks do. `[[]]` is a run without items, and `[]` is no run at all."""
 
 
+class Setting(NamedTuple):
+    """All that an action of `by_row` may depend on, besides the parameters and the item."""
+
+    node: Node
+    timezone: str
+    is_manual: bool
+
+
 class Traits(TypedDict, total=False):
     upgrade: Callable[[Raw, float], Raw]
     """Any version's parameters in the current model's shape. Called once, at loading, on a copy.
@@ -37,6 +45,10 @@ class Traits(TypedDict, total=False):
     """Whether it touches the outside world. The engine then checkpoints around it."""
     quick: Fact[bool]
     """JavaScript aside, a few items take it no time. The call before it need not be saved first."""
+    by_row: Callable[[Any, Setting], Any]
+    """For a quick node that only calls `run.each_row`: makes the action from the parameters."""
+    unconnected_outputs: int
+    """Those that `run.each_row` records beyond the `outputs`."""
     starts_workflows: bool
     """Its effects are those of its children, so a checkpoint waits until one of them needs it."""
     inputs: Fact[int]

@@ -47,6 +47,8 @@ class BoundNode:
             self.effects or node.retry_on_fail or "deferred" in self.traits
         )
         """It runs once, straight through, and evaluates only its template's expressions."""
+        self.by_row: dict[tuple[str, bool], Any] = {}
+        """What `engine.run.by_row` has prepared, for a time zone and whether a run is manual."""
         self.inputs: int = self.fact("inputs", 1)
         self.required_inputs: Collection[int] = self.fact("required_inputs", ())
         self.outputs: int = self.fact("outputs", 1)

@@ -1,6 +1,6 @@
 """A node's parameters with their expressions located, ready to be filled in for each item."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
@@ -12,7 +12,6 @@ from engine.workflow.loose_values import validate_loosely
 from engine.workflow.parameters import Hole, Parameters, as_text
 
 P = TypeVar("P", bound=Parameters)
-T = TypeVar("T")
 Row = list[Any]
 """The value of each expression, for one item."""
 
@@ -69,7 +68,6 @@ class Template(Generic[P]):
         self.expressions = self._blanks.expressions
         self._constant: P | None = None
         self._idle_refillers: list[Callable[[Row], P]] = []
-        self._prepared: dict[Hashable, Any] = {}
 
     def fill(self, row: Row) -> P:
         if self._constant is not None:
@@ -92,14 +90,10 @@ class Template(Generic[P]):
     def give_back(self, refiller: Callable[[Row], P]) -> None:
         self._idle_refillers.append(refiller)
 
-    def prepared(self, prepare: Callable[..., T], facts: tuple[Hashable, ...]) -> T | None:
-        """`prepare(params, *facts)`, made once. None if more than `PerItem` fields can vary."""
-        key = prepare, facts
-        if key not in self._prepared:
-            params, slots = self._with_holes()
-            self._prepared[key] = None if slots or params is None else prepare(params, *facts)
-        made: T | None = self._prepared[key]
-        return made
+    def for_every_row(self) -> P | None:
+        """Parameters that serve for all items. None unless only `PerItem` fields can vary."""
+        params, slots = self._with_holes()
+        return None if slots else params
 
     def _with_holes(self) -> tuple[P | None, list[tuple[Any, Any, int, bool]]]:
         """The model, if it takes any value of each expression, and the places to put them."""

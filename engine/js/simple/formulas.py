@@ -67,7 +67,7 @@ class Formula:
         return f"(v if {_SHORT_CIRCUITS[sign]}(v := {left}) else {right})"
 
     def choice(self, condition: str, yes: str, no: str) -> str:
-        return f"({yes} if truthy({condition}) else {no})"
+        return f"({yes} if (v := {condition}) is True or (v is not False and truthy(v)) else {no})"
 
     def array(self, entries: list[str]) -> str:
         return f"[{', '.join(entries)}]"

@@ -8,27 +8,25 @@ from engine.data.paths import get_key, get_path, put, without_path
 from engine.data.values import UNDEFINED, tidy, to_json
 from engine.nodes.set.conversion import field_value, json_object
 from engine.nodes.set.parameters import Assignment, Set, upgrade
-from engine.sdk import File, Item, NodeError, NodeRun, Outputs, Row, item_by_item, node
+from engine.sdk import (
+    Action,
+    File,
+    Item,
+    NodeError,
+    NodeRun,
+    Outputs,
+    Row,
+    Setting,
+    item_by_item,
+    node,
+)
 from engine.sdk.fields import fields_of
 
 _STORED_AS_IS = {"string": str, "number": int, "boolean": bool}
 
 
-@node(
-    "n8n-nodes-base.set",
-    versions=[1, 2, 3, 3.1, 3.2, 3.3, 3.4, 3.5],
-    parameters=Set,
-    upgrade=upgrade,
-    warnings=lambda _raw, node, _workflow: item_by_item(node) if node.type_version < 3 else (),
-    quick=True,
-)
-def set_fields(run: NodeRun[Set]) -> Outputs:
-    return run.each_row(_editor, run.version, run.timezone, run.mode == "manual")
-
-
-def _editor(
-    params: Set, version: float, zone: str, is_manual: bool
-) -> Callable[[Row, Item, int], Item | list[Item]]:
+def _editor(params: Set, setting: Setting) -> Action:
+    version, zone = setting.node.type_version, setting.timezone
     dots, keeps_files = params.options.dot_notation, _keeps_files(params, version)
     keeps_all = params.include == "all" and params.keeps_other_fields
     pieces = params.json_output if params.mode == "raw" else None
@@ -37,7 +35,7 @@ def _editor(
         for field in (params.assignments if pieces is None else ())
     ]
     # Duplicating is a way to make test data, which n8n leaves out in production.
-    duplicates = params.duplicate_count if is_manual else 0
+    duplicates = params.duplicate_count if setting.is_manual else 0
 
     def edit(row: Row, item: Item, _: int) -> Item | list[Item]:
         json = item["json"]
@@ -59,6 +57,19 @@ def _editor(
         return [edited] * (duplicates + 1) if duplicates > 0 else edited
 
     return edit
+
+
+@node(
+    "n8n-nodes-base.set",
+    versions=[1, 2, 3, 3.1, 3.2, 3.3, 3.4, 3.5],
+    parameters=Set,
+    upgrade=upgrade,
+    warnings=lambda _raw, node, _workflow: item_by_item(node) if node.type_version < 3 else (),
+    quick=True,
+    by_row=_editor,
+)
+def set_fields(run: NodeRun[Set]) -> Outputs:
+    return run.each_row()
 
 
 def _simply_set(field: Assignment, dots: bool) -> type | None:

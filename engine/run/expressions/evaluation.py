@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -41,8 +41,13 @@ class Simple:
         sources = [parser.read_template(parts, formula) or "" for parts in templates]
         self._roots = formula.roots
         self._function = formula.function(sources) if all(sources) else None
-        self.of_json = self._function if self._roots == [_INPUT] else None
-        """Gives an item's row from its JSON, if they read nothing else. Raises NotSimple."""
+
+    @property
+    def of_json(self) -> Callable[[Any], list[Any]] | None:
+        function = self._function
+        if function and not self._roots:
+            return lambda _json: function()
+        return function if self._roots == [_INPUT] else None
 
     def rows(self, batch: "_Batch") -> list[Any] | None:
         """None if it takes V8."""
@@ -68,18 +73,12 @@ class Expression:
 class Program:
     def __init__(self, texts: tuple[str, ...]) -> None:
         self._templates = [split(text) for text in texts]
-        self._all_at_once = Simple(self._templates)
+        self.all_at_once = Simple(self._templates)
         self._first_run, self._in_loop = Foresight(), Foresight()  # They ask different questions.
 
     def run(self, scope: Scope, indexes: Sequence[int], extra: Mapping[str, Any]) -> Rows:
-        of_json, items = self._all_at_once.of_json, scope.inputs[0]
-        if of_json and not extra and indexes == range(len(items)):
-            try:
-                return [of_json(item["json"]) for item in items]
-            except NotSimple:
-                pass
         batch = _Batch(scope, indexes, extra)
-        rows = self._all_at_once.rows(batch)
+        rows = self.all_at_once.rows(batch)
         if rows is not None:
             return rows
         simple = [expression.simple.rows(batch) for expression in self._expressions]
@@ -113,6 +112,11 @@ def evaluate(
     if not expressions:
         return [[]] * len(indexes)
     return _program_for(tuple(expressions)).run(scope, indexes, extra or {})
+
+
+def row_maker(expressions: Sequence[str]) -> Callable[[Any], list[Any]] | None:
+    """From an item's JSON to its row, if they are simple and read nothing else. It may raise."""
+    return _program_for(tuple(expressions)).all_at_once.of_json
 
 
 class _Batch:
