@@ -14,12 +14,13 @@ import zstandard
 from engine.credentials.secrets import Secrets
 from engine.data.items import Item
 from engine.run import format_1, pieces
+from engine.run.passed_on import Places, put_back, taken_out
 from engine.run.state import Frontier, NodeResult, Progress, QueuedNode, Ref, Source, SubRun, Waiter
 
-FORMAT = b"\x02"
+FORMAT = b"\x03"
 
 # Writes are billed by the kilobyte, and most checkpoints are too small to compress on their own.
-# This text is part of format 2: stored data cannot be read with any other.
+# This text is part of formats 2 and 3: stored data cannot be read with any other.
 _COMMON_TEXT = zstandard.ZstdCompressionDict(
     b'"binary":{"data":{"mimeType":"","fileType":"","fileExtension":"","fileName":"","fileSize":"'
     b'"statusCode":200,"statusMessage":"OK","message":"","description":null,"status":"","name":"'
@@ -43,7 +44,7 @@ _COMMON_TEXT = zstandard.ZstdCompressionDict(
     dict_type=zstandard.DICT_TYPE_RAWCONTENT,
 )
 _COMMON_TEXT.precompute_compress(level=1)
-_DICTIONARIES = {format_1.FORMAT: format_1.COMMON_TEXT, FORMAT: _COMMON_TEXT}
+_DICTIONARIES = {format_1.FORMAT: format_1.COMMON_TEXT, b"\x02": _COMMON_TEXT, FORMAT: _COMMON_TEXT}
 
 _plain = ().__add__
 """Makes a NamedTuple one that orjson can write, and refuses anything else."""
@@ -65,9 +66,24 @@ class Checkpoint:
     """For a node, where long trails to it led."""
 
 
+@dataclass(slots=True)
+class _Shortened(Checkpoint):
+    passed_on: Places = field(default_factory=list)
+
+
 def pack(value: Any, secrets: Secrets | None = None) -> bytes:
     """With `secrets`, it may be sealed, and must then be unsealed before anything here reads it."""
     return pack_and_measure(value, secrets)[0]
+
+
+def shortened(saved: Checkpoint) -> Checkpoint:
+    """For packing. `decode` gives the original."""
+    results, places = taken_out(saved.results)
+    if not places:
+        return saved
+    return _Shortened(
+        saved.frontier, results, saved.sub_runs, saved.journal, saved.shortcuts, places
+    )
 
 
 def pack_and_measure(value: Any, secrets: Secrets | None) -> tuple[bytes, int]:
@@ -123,6 +139,7 @@ def decode(data: bytes) -> Checkpoint:
     for result in results:
         result.sources = _sources(result.sources)
         result.previous = result.previous and Ref(*result.previous)
+    put_back(results, stored.get("passed_on") or [])
     return Checkpoint(
         _frontier(stored["frontier"]),
         results,

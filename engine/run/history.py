@@ -12,6 +12,7 @@ from engine.data.items import Item, Outputs
 from engine.errors import Halt
 from engine.run import checkpoint
 from engine.run.checkpoint import Checkpoint, Entries
+from engine.run.passed_on import FEWEST_ITEMS
 from engine.run.state import Frontier, NodeResult, QueuedNode, Ref, Source, SubRun
 
 _LARGE_BYTES = 16 * 1024 * 1024
@@ -42,6 +43,7 @@ class History:
         self.secrets = log.secrets
         self._log = log
         self._encoded_size = 0
+        self._has_long_output = False
         self._unsaved = Checkpoint(self.frontier)
         self._journal: Entries = {}
         self._journal_from = 0
@@ -112,6 +114,8 @@ class History:
         for items in result.outputs:
             if items:
                 self.unsaved_bytes += checkpoint.estimated_size(items)
+                if len(items) >= FEWEST_ITEMS:
+                    self._has_long_output = True
         return ref
 
     def inherit(
@@ -154,6 +158,8 @@ class History:
 
     def forget_entries(self, parent: str | None = None) -> None:
         """Those under a step that has ended, or all."""
+        if not self._journal:  # It has all that is unsaved too.
+            return
         for journal in (self._journal, self._unsaved.journal):
             if parent is None:
                 journal.clear()
@@ -164,8 +170,9 @@ class History:
         """The next checkpoint. Call `saved` once it is stored."""
         is_large = self.unsaved_bytes > _LARGE_BYTES
         pack = checkpoint.pack_in_pieces if is_large else checkpoint.pack_and_measure
+        unsaved = checkpoint.shortened(self._unsaved) if self._has_long_output else self._unsaved
         try:
-            data, self._encoded_size = pack(self._unsaved, self.secrets)
+            data, self._encoded_size = pack(unsaved, self.secrets)
         except orjson.JSONEncodeError as error:
             raise Halt(f"{self._drop_unstorable()} gave data that is not JSON: {error}") from None
         return data
@@ -173,7 +180,7 @@ class History:
     def saved(self) -> None:
         self._keep(self.next_number, self._unsaved, self._encoded_size)
         self._unsaved = Checkpoint(self.frontier)
-        self.unsaved_bytes = 0
+        self.unsaved_bytes, self._has_long_output = 0, False
         self.must_save, self.put_off_since = False, 0
         self.next_number += 1
 

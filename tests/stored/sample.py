@@ -65,6 +65,8 @@ def park_everything(world, outside):
         credentials=world.credential("telegramApi", {"accessToken": "1:sample"}),
     )
     batches = {"batching": {"batch": {"batchSize": 1, "batchInterval": 3_600_000}}}
+    descending = {"sortField": [{"fieldName": "n", "order": "descending"}]}
+    by_n = node("sort", 1, {"sortFieldsUi": descending})
     world.publish(called(wait("={{ 7200 / $json.n }}"), assign("Twice", "$json.n * 2"), id="child"))
     world.publish(chain(hook("lastNode"), script(_COUNT), id="counter"))
     world.publish(
@@ -85,6 +87,7 @@ def park_everything(world, outside):
         "approval": world.through(ask_in_telegram),
         "children": world.through(execute("child", "each"), items=two),
         "batches": world.through(call("Batch", options=batches), items=two),
+        "passed on": world.through(by_n, wait(600), items=numbered(60)["items"]),
     }
     asked = [body["url"] for body in outside.bodies if "url" in body]
     world.request("POST", asked[1], {"early": True})

@@ -8,7 +8,7 @@ from tests.stored.mid_node import OutsideWithPages
 from tests.stored.sample import OutsideWithTelegram, restore
 
 
-@pytest.mark.parametrize("name", ["format-1.json", "format-2.json"])
+@pytest.mark.parametrize("name", ["format-1.json", "format-2.json", "format-3.json"])
 def test_parked_executions_resume_after_an_upgrade(make_world, name):
     world = make_world(http=(outside := OutsideWithTelegram()))
     sample = restore(world, Path(__file__).with_name(name))
@@ -33,12 +33,14 @@ def test_parked_executions_resume_after_an_upgrade(make_world, name):
     assert runs["approval"].json()[0]["data"]["approved"] is True
     assert [item["twice"] for item in runs["children"].json()] == [2, 4]
     assert [item["n"] for item in runs["batches"].json()] == [1, 2]
+    if "passed on" in runs:
+        assert [item["n"] for item in runs["passed on"].json()] == list(range(60, 0, -1))
     assert sorted(outside.labels) == ["Batch 2", "Signed 1", "Signed 2"]
     assert world.request("POST", "/webhook/go", {}).json() == {"count": 2}
     assert len(world.executions("daily")) == 1
 
 
-@pytest.mark.parametrize("name", ["format-1-mid-node.json", "format-2-mid-node.json"])
+@pytest.mark.parametrize("name", [f"format-{n}-mid-node.json" for n in (1, 2, 3)])
 def test_interrupted_nodes_go_on_after_an_upgrade(make_world, name):
     world = make_world(http=(outside := OutsideWithPages()))
     sample = restore(world, Path(__file__).with_name(name))
