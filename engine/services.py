@@ -51,6 +51,12 @@ class Services:
     def __post_init__(self) -> None:
         self.now_ms = self.clock.now_ms
 
+    def until(self, deadline: int) -> "Services":
+        """For one invocation. `dataclasses.replace` takes as long as running three nodes."""
+        twin = object.__new__(Services)
+        vars(twin).update(vars(self), deadline=deadline)
+        return twin
+
     def sleep_until(self, time: int) -> None:
         while (left := time - self.now_ms()) > 0:
             self.clock.sleep(left / 1000)

@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
 from io import FileIO
-from typing import NamedTuple, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 from engine.errors import Halt
 
@@ -27,28 +27,33 @@ _MARGIN_SECONDS = 0.01
 _WATCH_SECONDS = 0.1
 
 
-class _Limit(NamedTuple):
-    seconds_left: Callable[[], float]
-    failure: Callable[[], Halt]
-    watches: dict[int, "Watch"]
+class Limit:
+    """Applies within a `with`. Sockets and V8 take real time, which counts even where the engine's
+    clock is simulated."""
+
+    def __init__(
+        self, ends_ms: int, now_ms: Callable[[], int], failure: Callable[[], Halt]
+    ) -> None:
+        self.failure = failure
+        self.watches: dict[int, Watch] = {}
+        self._ends_ms, self._now_ms = ends_ms, now_ms
+        self._really_ends = time.monotonic() + (ends_ms - now_ms()) / 1000
+
+    def seconds_left(self) -> float:
+        return min((self._ends_ms - self._now_ms()) / 1000, self._really_ends - time.monotonic())
+
+    def __enter__(self) -> None:
+        self._outer = _current.set(self)
+
+    def __exit__(self, *_: object) -> None:
+        _current.reset(self._outer)
+        if self.watches:
+            _watches.difference_update(self.watches.values())
 
 
-_current: ContextVar[_Limit | None] = ContextVar("time limit", default=None)
+_current: ContextVar[Limit | None] = ContextVar("time limit", default=None)
 _watches: set["Watch"] = set()
 _any_watch = threading.Event()
-
-
-@contextmanager
-def applying(clock_seconds: Callable[[], float], failure: Callable[[], Halt]) -> Iterator[None]:
-    """Sockets and V8 take real time, which counts even where the engine's clock is simulated."""
-    ends = time.monotonic() + clock_seconds()
-    limit = _Limit(lambda: min(clock_seconds(), ends - time.monotonic()), failure, {})
-    outer = _current.set(limit)
-    try:
-        yield
-    finally:
-        _current.reset(outer)
-        _watches.difference_update(limit.watches.values())
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """API Gateway: webhooks, forms and resume URLs."""
 
 import base64
+from concurrent.futures import Future
 from typing import Any
 
 import orjson
@@ -17,16 +18,18 @@ _after_reply = AfterReply()
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
-    with _after_reply.invocation() as unfinished:
-        services = _after_reply.serving(services_for(context), unfinished)
+    unfinished: list[Future[None]] = []
+    try:
+        services = services_for(context)
+        _after_reply.serve(services, unfinished)
         # `waittill dev` has one address, which stands for the function URL too.
         stream = getattr(context, "reply_stream", None)
         reply = _reply(receive(services, request_of(event), stream))
-        if _is_too_large(reply):
-            return _reply(
-                error_response(500, "The workflow ran, but its reply is over Lambda's 6 MB")
-            )
-        return reply
+    finally:
+        _after_reply.end_invocation(unfinished)
+    if _is_too_large(reply):
+        return _reply(error_response(500, "The workflow ran, but its reply is over Lambda's 6 MB"))
+    return reply
 
 
 def _is_too_large(reply: dict[str, Any]) -> bool:
@@ -35,10 +38,18 @@ def _is_too_large(reply: dict[str, Any]) -> bool:
     return may_be and len(orjson.dumps(reply)) > _MAX_REPLY_BYTES
 
 
+class _Reply(dict[str, Any]):
+    """Lambda's runtime lets go of it, and so of what it was made from, once it has been sent."""
+
+    made_from: object
+
+
 def _reply(response: Response) -> dict[str, Any]:
     is_binary = not response.body.isascii()
-    return {
-        **head_of(response.status, response.headers),
-        "body": (base64.b64encode(response.body) if is_binary else response.body).decode(),
-        "isBase64Encoded": is_binary,
-    }
+    reply = _Reply(
+        head_of(response.status, response.headers),
+        body=(base64.b64encode(response.body) if is_binary else response.body).decode(),
+        isBase64Encoded=is_binary,
+    )
+    reply.made_from = response.made_from
+    return reply

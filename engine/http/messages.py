@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Request:
     method: str
     prefix: str
@@ -25,12 +25,14 @@ class Request:
     """What the `:name` segments of the route matched."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Response:
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
     """Lower-case names. Several `set-cookie` values are separated by newlines."""
     body: bytes = b""
+    made_from: object = field(default=None, compare=False, repr=False)
+    """Freeing an execution's items takes a tenth as long as running it. That can wait with this."""
 
 
 def json_response(value: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:

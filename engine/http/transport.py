@@ -22,7 +22,7 @@ class Tls:
     passphrase: str = field(default="", repr=False)
 
 
-@dataclass(frozen=True, slots=True, repr=False)
+@dataclass(slots=True, repr=False)
 class Outgoing:
     method: str
     url: str
@@ -36,7 +36,7 @@ class Outgoing:
     """A transport may show it the body of a 2xx reply in parts, as they come."""
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class Reply:
     status: int
     headers: Mapping[str, str] = field(default_factory=dict)

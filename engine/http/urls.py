@@ -27,6 +27,7 @@ class Repeated(list[object]):
     """The values of a name that was given several times. Each is sent under that name."""
 
 
+@lru_cache(maxsize=32)  # A call's URL is parsed on several layers.
 def parse(url: str) -> Url:
     """Escapes only what a browser would, since a signed URL must reach its server unchanged.
 

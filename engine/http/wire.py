@@ -146,10 +146,12 @@ class Exchange:
         self._has_ended, self._keeps_alive = True, False
 
     def _allow(self, seconds: float) -> None:
-        time_limit.check()
+        allowed = time_limit.cap(seconds)
+        if allowed < seconds or seconds < 1:  # Else the execution has time left.
+            time_limit.check()
         if seconds <= 0:
             raise TimeoutError
-        self._connection.settimeout(time_limit.cap(seconds))
+        self._connection.settimeout(allowed)
 
 
 def _head(method: str, target: str, headers: Mapping[str, str], body: bytes | None) -> bytes:

@@ -24,10 +24,13 @@ from engine.ports.status import Status
 from engine.run import kept, packing
 from engine.run.context import Calls, Suspend
 from engine.run.state import QueuedNode
+from engine.time_limit import Threads
 from engine.workflow.model import Workflow
 
 _FAMILY_MEMORY_MS = 30 * 86_400_000
 _UNSTORED_CHILDREN = 1_000
+_LEVELS_A_THREAD = 10
+"""Each level takes some 20 frames, and Python allows a thread 1,000."""
 _OWN_DEPTH = 2
 """That of `/try 1/children`, where a node asks for children outside any other step."""
 
@@ -110,7 +113,7 @@ class Children:
             try:
                 workflow, items = self._calls.prepare(index)
                 self._may_exist = False
-                child = self._start(index, workflow, items)
+                child = self._start(index, child_id, workflow, items)
             except NodeError as error:
                 self._results[index] = error
                 self._step.at(index).end({"error": packing.pack_error(error)})
@@ -124,12 +127,11 @@ class Children:
             self._step.set(done=index + 1, paced=True)
             raise Suspend(self._wait(index, index + 1, brief=True))
 
-    def _start(self, index: int, workflow: Workflow, items: list[Item]) -> Record:
+    def _start(self, index: int, child_id: str, workflow: Workflow, items: list[Item]) -> Record:
         parent, services, wait = self._parent, self._services, self._calls.wait
         trigger = entry_of(workflow)
         held = concurrency.held_for_children(parent.workflow, parent.record) if wait else []
         link = Parent(parent.record.id, parent.workflow.id, wait, parent.record.files_owner, held)
-        child_id = child_id_of(self._key, index)
         record = starting.new_record(
             services, workflow, "integrated", child_id, cause=parent.record, parent=link
         )
@@ -146,7 +148,11 @@ class Children:
             child.enqueue()
             return child.record
         try:
-            self._run_child(child)
+            if record.depth % _LEVELS_A_THREAD:
+                self._run_child(child)
+            else:
+                with Threads(1) as fresh:
+                    fresh.submit(self._run_child, child).result()
         except LostClaim:
             parent.claim.renew()  # Raises in turn if it was the parent's claim that was lost.
             return services.executions.get(child_id) or record

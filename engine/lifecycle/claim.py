@@ -23,10 +23,16 @@ class IdTaken(Unavailable):
 class Claim:
     def __init__(self, services: Services, record: Record) -> None:
         self.record = record
-        self.token = services.token()
+        self._token = ""
         self.lost = False
         self._services = services
         self._lock = threading.RLock()
+
+    @property
+    def token(self) -> str:
+        """Most executions that are written only once never need one."""
+        self._token = self._token or self._services.token()
+        return self._token
 
     @property
     def is_stored(self) -> bool:
@@ -70,7 +76,7 @@ class Claim:
         """Renew the lease if that is due. Raises LostClaim once it is known to be gone."""
         if self.lost:
             raise LostClaim
-        if not self.is_stored:
+        if not self.record.revision:
             return
         with self._lock:
             left = self.record.lease_until - self._services.now_ms()

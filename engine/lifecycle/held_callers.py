@@ -46,7 +46,8 @@ def hold(
         outcome = still_running(owner)
     if relay and relay.flush():
         return relay.ending_with(answer(accepted, replace(outcome, has_streamed=True)).body)
-    return answer(accepted, outcome)
+    response = answer(accepted, outcome)
+    return Response(response.status, response.headers, response.body, made_from=owner)
 
 
 def answer(accepted: Accepted, outcome: Outcome) -> Response:

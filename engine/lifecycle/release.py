@@ -51,7 +51,11 @@ def end(owner: Owner, status: Status) -> None:
     now, last = services.now_ms(), owner.history.last_result()
 
     def ended(record: Record) -> Record:
-        return transitions.ended(record, status, now, has_follow_ups=owes)._replace(
+        return transitions.ended(
+            record,
+            status,
+            now,
+            has_follow_ups=owes,
             checkpoints=owner.history.next_number + 1,
             closing=closing,
             stands_alone=not (in_one_piece or record.parent or owner.frontier.children),

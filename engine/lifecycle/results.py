@@ -16,11 +16,9 @@ lists them all and the others the first and the last, or the links would outgrow
 
 
 def entry_of(workflow: Workflow) -> Node:
-    plan = plan_of(workflow)
-    triggers = plan.enabled("executeWorkflowTrigger") or plan.enabled("manualTrigger")
-    if not triggers:
+    if (trigger := plan_of(workflow).entry_when_called) is None:
         raise NodeError(f'The workflow "{workflow.name}" has no Execute Workflow Trigger')
-    return triggers[0]
+    return trigger
 
 
 def result_of(workflow: Workflow, child: Record, history: History) -> Outputs | NodeError:

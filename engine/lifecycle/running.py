@@ -6,7 +6,7 @@ from threading import Lock
 
 from engine.credentials.needs import require_all
 from engine.data.items import Outputs
-from engine.errors import Halt, NodeError
+from engine.errors import Halt, NodeError, Unavailable
 from engine.lifecycle import release, storage_failures
 from engine.lifecycle.children import Children
 from engine.lifecycle.owner import Owner
@@ -20,19 +20,14 @@ def run(owner: Owner, *, while_instant: bool = False) -> bool:
     if owner.claim.is_stored:
         owner.claim.keep_in_background()
     owner.context.run_children = partial(_run_children, owner, Lock())
-    with storage_failures.noting_outages(owner.services, owner.claim):
-        try:
-            return _run_and_release(owner, while_instant)
-        except Halt as halt:
-            if halt.status == Status.CANCELED:  # Interrupted from outside, as by a stop.
-                owner.frontier.error = {"message": halt.message}
-            else:
-                loop.fail(owner.context, NodeError(halt.message))
-            release.end(owner, Status(halt.status))
-            return True
-        finally:
-            owner.context.run_children = None
-            owner.claim.stop_keeping()
+    try:
+        return _run_and_release(owner, while_instant)
+    except Unavailable:
+        storage_failures.note_outage(owner.services, owner.claim)
+        raise
+    finally:
+        owner.context.run_children = None
+        owner.claim.stop_keeping()
 
 
 def _run_children(owner: Owner, turn: LockType, calls: Calls) -> list[Outputs | NodeError]:
@@ -43,16 +38,23 @@ def _run_children(owner: Owner, turn: LockType, calls: Calls) -> list[Outputs | 
 
 def _run_and_release(owner: Owner, while_instant: bool) -> bool:
     try:
-        _check_before_running(owner)
-        with owner.stopwatch.applied():
-            if not loop.run_to_end(owner.context, while_instant=while_instant):
-                return False
-        if not owner.inline_parent:
-            owner.invocation.js.begin_closing()
-    except Suspend as suspend:
-        release.suspend(owner, suspend.wait)
-    else:
-        release.end(owner, Status.ERROR if owner.frontier.error else Status.SUCCESS)
+        try:
+            _check_before_running(owner)
+            with owner.stopwatch.applied():
+                if not loop.run_to_end(owner.context, while_instant=while_instant):
+                    return False
+            if not owner.inline_parent:
+                owner.invocation.js.begin_closing()
+        except Suspend as suspend:
+            release.suspend(owner, suspend.wait)
+        else:
+            release.end(owner, Status.ERROR if owner.frontier.error else Status.SUCCESS)
+    except Halt as halt:
+        if halt.status == Status.CANCELED:  # Interrupted from outside, as by a stop.
+            owner.frontier.error = {"message": halt.message}
+        else:
+            loop.fail(owner.context, NodeError(halt.message))
+        release.end(owner, Status(halt.status))
     return True
 
 

@@ -1,7 +1,5 @@
 """The time that counts towards an execution's timeout: not long waits, and not outages."""
 
-from contextlib import AbstractContextManager
-
 from engine import time_limit
 from engine.errors import Halt
 from engine.ports.record import Record
@@ -30,9 +28,9 @@ class Stopwatch:
     def _limit_ms(self) -> int:
         return min(self._own_ms, self._frontier.allowed_ms or self._own_ms)
 
-    def applied(self) -> AbstractContextManager[None]:
+    def applied(self) -> time_limit.Limit:
         """Within this, the limit also interrupts a node."""
-        return time_limit.applying(lambda: (self.runs_out_at - self._now()) / 1000, self._failure)
+        return time_limit.Limit(self.runs_out_at, self._now, self._failure)
 
     def check(self, now: int) -> None:
         if now >= self.runs_out_at:

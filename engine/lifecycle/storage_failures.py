@@ -3,8 +3,7 @@
 They may pass, so the execution is tried again at growing intervals, for about a day.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from engine.errors import LostClaim, Unavailable
 from engine.lifecycle import transitions
@@ -20,17 +19,11 @@ _UNANSWERED_MS = 2 * LEASE_MS
 """If a record is this long overdue, an earlier worker most likely crashed while loading it."""
 
 
-@contextmanager
-def noting_outages(services: Services, claim: Claim) -> Iterator[None]:
+def note_outage(services: Services, claim: Claim) -> None:
     """If the owner's storage fails, its node is not to blame, and no recovery is counted."""
-
-    try:
-        yield
-    except Unavailable:
-        if claim.is_stored:
-            with suppress(Unavailable, LostClaim):
-                claim.write(lambda record: transitions.storage_failed(record, services.now_ms()))
-        raise
+    if claim.is_stored:
+        with suppress(Unavailable, LostClaim):
+            claim.write(lambda record: transitions.storage_failed(record, services.now_ms()))
 
 
 def probe_storage(services: Services, record: Record) -> None:

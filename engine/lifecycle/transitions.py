@@ -162,7 +162,9 @@ def _pause(record: Record) -> int:
 # Ending
 
 
-def ended(record: Record, status: Status, now: int, *, has_follow_ups: bool) -> Record:
+def ended(
+    record: Record, status: Status, now: int, *, has_follow_ups: bool, **results: Any
+) -> Record:
     return _checked(
         record,
         status=status,
@@ -172,6 +174,7 @@ def ended(record: Record, status: Status, now: int, *, has_follow_ups: bool) -> 
         storage_failures=0,
         answer=None,
         early_calls=[],
+        **results,
     )
 
 

@@ -5,7 +5,7 @@ The record alone decides, so a wakeup that is stale, early or doubled does no ha
 
 from contextlib import closing, suppress
 
-from engine.errors import LostClaim, NodeError
+from engine.errors import LostClaim, NodeError, Unavailable
 from engine.lifecycle import (
     child_waits,
     concurrency,
@@ -114,10 +114,13 @@ def _run(services: Services, record: Record, told_by: Record | None = None) -> N
             return
         child_waits.require_live_parent(services, owner.record)
         if record.claim:
-            with storage_failures.noting_outages(services, owner.claim):
+            try:
                 if record.storage_failures:
                     storage_failures.probe_storage(services, record)
                 owner = _shut_out_predecessor(owner)
+            except Unavailable:
+                storage_failures.note_outage(services, owner.claim)
+                raise
             _recover(owner)
         else:
             running.run(owner)

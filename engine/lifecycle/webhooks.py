@@ -51,9 +51,8 @@ def _trigger(services: Services, request: Request, stream: ReplyStream | None) -
     owner = Owner(services, match.workflow, record, Invocation(services))
     try:
         with TriggerRun(owner, match.node.name) as run:
-            verdict = run.internals.bound.traits["receive"](
-                run, replace(request, params=match.params)
-            )
+            routed = replace(request, params=match.params) if match.params else request
+            verdict = run.internals.bound.traits["receive"](run, routed)
     except NodeError as error:
         error.node = match.node.name
         return _could_not_start(owner, error)

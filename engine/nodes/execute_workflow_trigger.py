@@ -46,6 +46,7 @@ def _upgrade(raw: Raw, version: float) -> Raw:
     parameters=Trigger,
     upgrade=_upgrade,
     trigger=True,
+    quick=True,
 )
 def execute_workflow_trigger(run: NodeRun[Trigger]) -> Outputs:
     items = [as_given(item, index) for index, item in enumerate(run.given[0])]
@@ -59,4 +60,6 @@ def execute_workflow_trigger(run: NodeRun[Trigger]) -> Outputs:
 
 
 def as_given(item: Item, index: int) -> Item:
-    return {key: value for key, value in item.items() if key != UNSET} | {"pairedItem": index}
+    given = {**item, "pairedItem": index}
+    given.pop(UNSET, None)
+    return given

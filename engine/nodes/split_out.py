@@ -66,7 +66,7 @@ def _rows(params: SplitOut, json: object, names: list[str]) -> list[Any]:
         raise NodeError("Give as many destination fields as there are fields to split out")
     if len(names) == 1 and not renamed and params.include == "noOtherFields":
         return [
-            fields_of(entry) if isinstance(entry, dict | list) else {names[0]: entry}
+            entry if type(entry) is dict else _as_fields(entry, names[0])
             for entry in _entries(params, json, names[0])
         ]
     rows: list[dict[str, Any]] = []
@@ -76,6 +76,10 @@ def _rows(params: SplitOut, json: object, names: list[str]) -> list[Any]:
         for row, entry in zip(rows, entries, strict=False):
             row[destination] = entry
     return rows
+
+
+def _as_fields(entry: object, name: str) -> dict[str, Any]:
+    return fields_of(entry) if isinstance(entry, dict | list) else {name: entry}
 
 
 def _entries(params: SplitOut, json: object, name: str) -> list[Any]:

@@ -14,4 +14,7 @@ class Status(StrEnum):
 
     @property
     def ended(self) -> bool:
-        return self not in {Status.NEW, Status.RUNNING, Status.WAITING}
+        return self not in _UNFINISHED
+
+
+_UNFINISHED = {Status.NEW, Status.RUNNING, Status.WAITING}

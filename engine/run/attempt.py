@@ -66,11 +66,11 @@ class Attempt:
 
     def first_params(self) -> Any:
         """Without evaluating the other items' expressions, unless those are needed anyway."""
+        template = self.bound.template
+        if not template.expressions:
+            return template.fill([])
         if self._first_params is None:
-            template = self.bound.template
-            if not template.expressions:
-                row: Row | NodeError = []
-            elif self.bound.effects or self._rows:
+            if self.bound.effects or self._rows:
                 row = self.rows[0]
             else:
                 row = self.evaluate(template.expressions, [0])[0]
@@ -78,6 +78,8 @@ class Attempt:
         return self._first_params
 
     def params_for(self, index: int) -> Any:
+        if not self.bound.template.expressions:
+            return self.bound.template.fill([])
         row = self.rows[index]
         return self._filled(row) if index else self.first_params()
 

@@ -10,13 +10,14 @@ from typing import Any
 
 from engine.data.items import Item, Outputs
 from engine.run.context import Context
-from engine.run.each import Result, routed_items
+from engine.run.each import Result, emit, routed_items
 from engine.run.expressions.evaluation import row_maker
 from engine.workflow.node_types import Setting
 from engine.workflow.plan import BoundNode
 from engine.workflow.template import Row
 
 Action = Callable[[Row, Item, int], Result]
+"""If it gives a single item, that is the one it was given, or else a new one."""
 
 
 class Prepared:
@@ -29,8 +30,7 @@ class Prepared:
         unconnected = 0 if has_error_output else bound.traits.get("unconnected_outputs", 0)
         self.outputs = bound.outputs + unconnected
         has_settings = bound.continues_on_error or node.execute_once or node.always_output_data
-        # A manual run's Set can multiply its items, which must stop at the ceiling.
-        is_usual = bound.is_plain and not (has_settings or is_manual)
+        is_usual = bound.is_plain and not has_settings
         self._row_of = row_maker(bound.template.expressions) if is_usual else None
 
     def action_for(self, params: Any) -> Action:
@@ -47,10 +47,11 @@ class Prepared:
             for index, item in enumerate(items):
                 result = action(row_of(item["json"]), item, index)
                 if type(result) is dict:
-                    outputs[0].append({**result, "pairedItem": index})
+                    result = result.copy() if result is item else result
+                    result["pairedItem"] = index
+                    outputs[0].append(result)
                 else:
-                    for output, each in routed_items(result):
-                        outputs[output].append({**each, "pairedItem": index})
+                    emit(outputs, routed_items(result), index, self._setting.node.name)
         except Exception:
             return None
         return outputs

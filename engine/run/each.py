@@ -74,13 +74,7 @@ class Each:
         return bool(error and (error["whole_node"] or not self._attempt.bound.continues_on_error))
 
     def _emit(self, routed: list[tuple[int, Item]], index: int | None) -> None:
-        outputs = self._outputs
-        for output, item in routed:
-            while output >= len(outputs):
-                outputs.append([])
-            outputs[output].append(item if index is None else {**item, "pairedItem": index})
-            if len(outputs[output]) > MAX_ITEMS:
-                raise Halt(f'"{self._attempt.bound.node.name}" gave more than {MAX_ITEMS:,} items')
+        emit(self._outputs, routed, index, self._attempt.bound.name)
 
     def _fail(self, error: NodeError, index: int) -> None:
         if error.whole_node or not self._attempt.bound.continues_on_error:
@@ -93,6 +87,16 @@ class Each:
             secrets = self._attempt.context.history.secrets
             json = secrets.hide(error.item_json or {"error": error.message})
             self._emit([(0, {"json": json, "error": True})], index)
+
+
+def emit(outputs: Outputs, routed: list[tuple[int, Item]], index: int | None, node: str) -> None:
+    """Add the items, paired with that input item."""
+    for output, item in routed:
+        while output >= len(outputs):
+            outputs.append([])
+        outputs[output].append(item if index is None else {**item, "pairedItem": index})
+        if len(outputs[output]) > MAX_ITEMS:
+            raise Halt(f'"{node}" gave more than {MAX_ITEMS:,} items')
 
 
 def routed_items(result: Result) -> list[tuple[int, Item]]:

@@ -59,8 +59,7 @@ def record(context: Context, result: NodeResult) -> None:
     history, frontier = context.history, context.frontier
     ref = history.add(result)
     if not frontier.error:  # Else its journal says what a retry need not do again.
-        if frontier.progress:
-            history.forget_entries()
+        history.forget_entries()
         routing.deliver(context.plan, history, result, ref)
     frontier.progress = None
     if node_finished := context.services.observer.node_finished:

@@ -43,8 +43,11 @@ class FieldOptions(Parameters):
 
     def column(self, items: list[Item], name: str, *, required: bool = False) -> list[Any]:
         """One field of each item, UNDEFINED where missing. If `required`, one must have it."""
-        read = self.read
-        values = [read(item["json"], name) for item in items]
+        try:
+            values = [item["json"][name] for item in items]
+        except (KeyError, TypeError):  # It is a path, or not every item has it.
+            read = self.read
+            values = [read(item["json"], name) for item in items]
         if required and all(value is UNDEFINED for value in values):
             raise NodeError(f"No input item has the field {name!r}", whole_node=True)
         return values

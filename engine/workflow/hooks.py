@@ -30,7 +30,7 @@ class Responded(NamedTuple):
     response: Response
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Outcome:
     """Where an execution stands at the moment when its caller has to be answered."""
 
@@ -49,7 +49,7 @@ class Outcome:
     """From a prefix to the URL of the callback wait that the execution is in, or meets next."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Accepted:
     """A node's `receive` took the request, and these are the node's outputs.
 

@@ -129,6 +129,9 @@ class Plan:
         for attachment in sorted(workflow.attachments, key=lambda each: each.input):
             if not workflow.node(attachment.source).disabled:
                 self.attached[attachment.target].append(attachment)
+        self.of_type: dict[str, list[Node]] = {}
+        for node in workflow.nodes:
+            self.of_type.setdefault(node.type, []).append(node)
         self._bound: dict[str, BoundNode] = {}
         self._upstream: dict[str, dict[str, int]] = {}
 
@@ -176,6 +179,11 @@ class Plan:
     @cached_property
     def with_credentials(self) -> list[BoundNode]:
         return [each for each in self._runnable() if each.credentials]
+
+    @cached_property
+    def entry_when_called(self) -> Node | None:
+        triggers = self.enabled("executeWorkflowTrigger") or self.enabled("manualTrigger")
+        return triggers[0] if triggers else None
 
     @cached_property
     def is_pure(self) -> bool:

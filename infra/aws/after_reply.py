@@ -8,10 +8,7 @@ import json
 import os
 import queue
 import threading
-from collections.abc import Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
-from dataclasses import replace
 from http.client import HTTPConnection
 
 from engine.services import Services
@@ -36,18 +33,15 @@ class AfterReply:
             arguments = (connection, identity, self._remaining)
             threading.Thread(target=_follow_invocations, args=arguments, daemon=True).start()
 
-    @contextmanager
-    def invocation(self) -> Iterator[list[Future[None]]]:
-        """Wraps every invocation. The process stays awake for the work put in the list."""
-        unfinished: list[Future[None]] = []
-        try:
-            yield unfinished
-        finally:
-            if self._remaining:
-                self._remaining.put(unfinished)
+    def end_invocation(self, unfinished: list[Future[None]]) -> None:
+        """Must follow every invocation. The process stays awake for the work in the list."""
+        if self._remaining:
+            self._remaining.put(unfinished)
 
-    def serving(self, services: Services, unfinished: list[Future[None]]) -> Services:
-        return replace(services, outlive_reply=unfinished.append) if self._remaining else services
+    def serve(self, services: Services, unfinished: list[Future[None]]) -> None:
+        """Have an invocation's own services put what outlives the reply in the list."""
+        if self._remaining:
+            services.outlive_reply = unfinished.append
 
 
 def _follow_invocations(

@@ -3,6 +3,8 @@
 import heapq
 import secrets
 from collections.abc import Iterator, Sequence
+from itertools import compress
+from operator import ne
 
 import orjson
 
@@ -107,11 +109,8 @@ class StoredExecutions:
         self._table.write_many([{"DeleteRequest": {"Key": part}} for part in parts])
 
     def _item(self, record: Record, revision: str) -> Item:
-        facts = {
-            name: value
-            for name, value, default in zip(Record._fields, record, _DEFAULTS, strict=True)
-            if value != default and name not in _LEFT_OUT
-        }
+        changed = compress(Record._fields, map(ne, record, _DEFAULTS))
+        facts = {name: getattr(record, name) for name in changed if name not in _LEFT_OUT}
         return {
             **key(record.id, _RECORD),
             "rev": {"S": revision},

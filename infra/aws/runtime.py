@@ -2,7 +2,6 @@
 
 import gc
 import os
-from dataclasses import replace
 from functools import cache
 from typing import Protocol
 
@@ -44,7 +43,7 @@ class LambdaContext(Protocol):
 def services_for(context: LambdaContext) -> Services:
     """The local stack passes its own as `context.services`."""
     services: Services = getattr(context, "services", None) or _on_aws()
-    return replace(services, deadline=services.now_ms() + context.get_remaining_time_in_millis())
+    return services.until(services.now_ms() + context.get_remaining_time_in_millis())
 
 
 @cache

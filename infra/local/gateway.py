@@ -4,7 +4,7 @@ import base64
 import re
 import uuid
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
@@ -31,6 +31,8 @@ class Response:
     status: int
     header_lines: list[tuple[str, str]]
     body: bytes
+    result: object = field(default=None, compare=False, repr=False)
+    """The function's own. As on Lambda, it lives until the reply has been sent."""
 
     @property
     def headers(self) -> dict[str, str]:
@@ -89,7 +91,7 @@ class Gateway:
         if may_be_large and payload_size(event) > MAX_PAYLOAD_BYTES:
             return TOO_LARGE
         try:
-            response = _response(self._lambdas.invoke(self._routes[route], event, stream))
+            response = _response(self._lambdas.invoke(self._routes[route], event, stream), stream)
         except InvocationFailed:
             return refused(500, "Internal Server Error")
         if not stream and (self._clock.now() - started).total_seconds() > TIMEOUT_SECONDS:
@@ -147,14 +149,14 @@ def _body_fields(body: bytes, headers: dict[str, str]) -> dict[str, Any]:
     return {"body": base64.b64encode(body).decode(), "isBase64Encoded": True}
 
 
-def _response(result: dict[str, Any]) -> Response:
+def _response(result: dict[str, Any], stream: ReplyStream | None) -> Response:
     lines = [(name.lower(), str(value)) for name, value in (result.get("headers") or {}).items()]
     lines += [("set-cookie", cookie) for cookie in result.get("cookies") or ()]
     if any(_LINE_BREAK.search(name + value) for name, value in lines):
         raise InvocationFailed("A header of the reply has a line break in it.")
     body = result.get("body") or ""
     decoded = base64.b64decode(body) if result.get("isBase64Encoded") else body.encode()
-    return Response(int(result["statusCode"]), lines, decoded)
+    return Response(int(result["statusCode"]), lines, decoded, result if stream else None)
 
 
 def _joined(lines: Headers) -> dict[str, str]:

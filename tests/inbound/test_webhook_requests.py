@@ -65,6 +65,14 @@ def test_bodies_are_parsed_by_their_type(world):
     ] == table
 
 
+def test_dropping_an_empty_fraction_never_makes_json_of_what_is_not(world):
+    serve(world, webhook())
+    for body in ("[1.5.0]", "[1e5.0]", "[1e-5.0]", "[.0]", "[true.0]", '["a".0]', "[1.0.0]"):
+        assert post(world, body.encode(), JSON).status == 422, body
+    assert "char 11" in post(world, b"[1.0, 2.0, ?]", JSON).text
+    assert b'"body":["1.5.0",1]' in post(world, b'["1.5.0", 1.00]', JSON).body
+
+
 def test_odd_characters_survive_in_queries_and_forms(world):
     serve(world, webhook())
     encoded, text = "v=a%E2%80%8B%F0%9F%99%82%23%25", "a\u200b🙂#%"

@@ -85,4 +85,4 @@ class Formula:
         return f"(v if type(v := {value}) is str else _in_text(v))"
 
     def joined(self, texts: list[str]) -> str:
-        return f"''.join({self.array(texts)})"
+        return f"''.join(({', '.join(texts)},))" if texts else "''"

@@ -1,7 +1,6 @@
 """Set (Edit Fields): gives each item new fields, beside all, some or none of its own."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 from engine.data.paths import get_key, get_path, put, without_path

@@ -9,12 +9,9 @@ from engine.workflow.model import Node
 
 def following(run: NodeRun[Any], kind: str) -> list[Node]:
     """The nodes of a built-in type that this one leads to."""
-    upstream_of, name = run.internals.context.plan.upstream_of, f"n8n-nodes-base.{kind}"
-    return [
-        node
-        for node in run.workflow.nodes
-        if node.type == name and run.node.name in upstream_of(node.name)
-    ]
+    plan = run.internals.context.plan
+    found = plan.of_type.get(f"n8n-nodes-base.{kind}", ())
+    return [node for node in found if run.node.name in plan.upstream_of(node.name)]
 
 
 def own_responders(run: NodeRun[Any]) -> list[Node]:
