@@ -45,6 +45,9 @@ class Children:
         self._progress = calls.step.journal.progress
         self._node = parent.frontier.stack[-1].node
         self._results: dict[int, Outputs | NodeError] = {}
+        held = concurrency.held_for_children(parent.workflow, parent.record) if calls.wait else []
+        files = parent.record.files_owner
+        self._link = Parent(parent.record.id, parent.workflow.id, calls.wait, files, held)
         self._may_exist = self._step.get("group") is not None
         if not self._may_exist:
             self._begin_group()
@@ -130,10 +133,8 @@ class Children:
     def _start(self, index: int, child_id: str, workflow: Workflow, items: list[Item]) -> Record:
         parent, services, wait = self._parent, self._services, self._calls.wait
         trigger = entry_of(workflow)
-        held = concurrency.held_for_children(parent.workflow, parent.record) if wait else []
-        link = Parent(parent.record.id, parent.workflow.id, wait, parent.record.files_owner, held)
         record = starting.new_record(
-            services, workflow, "integrated", child_id, cause=parent.record, parent=link
+            services, workflow, "integrated", child_id, cause=parent.record, parent=self._link
         )
         continued = self._continue(index, workflow, record)
         child = continued or Owner(

@@ -52,19 +52,19 @@ class _Pairing:
 
     def __init__(self, history: History, trigger: str) -> None:
         self._history = history
-        self._tracer = Tracer(history, trigger, finds_all=True)
-        self._has_one_input = (
-            len(history.items(Source(*history.frontier.latest[trigger][:2], 0))) == 1
-        )
+        given = history.items(Source(*history.frontier.latest[trigger][:2], 0))
+        self._tracer = None if len(given) == 1 else Tracer(history, trigger, finds_all=True)
         self._listed: set[int] = set()
 
     def items(self, source: Source) -> list[Item]:
         return [
-            {**item, "pairedItem": 0 if self._has_one_input else self._links(source, index)}
+            {**item, "pairedItem": self._links(source, index)}
             for index, item in enumerate(self._history.items(source))
         ]
 
     def _links(self, source: Source, index: int) -> int | list[int]:
+        if self._tracer is None:
+            return 0
         found = self._tracer.trace(source, index).found
         if len(found) > _MOST_LINKS_TO_REPEAT:
             if id(found) in self._listed:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import PositiveInt
 
 from engine.data.values import truthy
-from engine.sdk import Item, NodeRun, Outputs, Parameters, Raw, Source, node
+from engine.sdk import NodeRun, Outputs, Parameters, Raw, Source, node
 
 
 class Options(Parameters):
@@ -35,14 +35,15 @@ def loop_over_items(run: NodeRun[Loop]) -> Outputs:
     size = params.batch_size
     if not state or truthy(params.options.reset):
         count, batch = len(run.given[0]), run.items[:size]
-        state.update(source=next(iter(run.sources()), None), count=count, taken=0)
+        state.update(source=run.source, count=count, taken=0)
         state.update(firstRun=run.run_count(), maxRunIndex=math.ceil(count / size))
         turn = 0
     else:
         start, turn = state["taken"], state["currentRunIndex"] + 1
         stop = min(start + size, state["count"])
         batch = run.earlier_items(Source(*state["source"]), start, stop) if start < stop else []
-    done = [] if batch or version == 1 else _returned(run, state["firstRun"])
+    # What came back round the loop is the input of all runs but the first.
+    done = [] if batch or version == 1 else run.earlier_inputs(state["firstRun"] + 1) + run.items
     # Reading earlier items may write a checkpoint, from which this turn would be taken again.
     state["currentRunIndex"] = turn
     state["taken"] += len(batch)
@@ -51,9 +52,3 @@ def loop_over_items(run: NodeRun[Loop]) -> Outputs:
         return [batch] if batch else []
     state["done"] = not batch
     return [batch, done] if version == 2 else [done, batch]
-
-
-def _returned(run: NodeRun[Loop], first_run: int) -> list[Item]:
-    """Everything that came back round the loop: the inputs of all runs but the first."""
-    sources = run.sources(first_run + 1)
-    return [item for source in sources for item in run.earlier_items(source)] + run.items

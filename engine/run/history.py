@@ -44,6 +44,9 @@ class History:
         self._log = log
         self._encoded_size = 0
         self._has_long_output = False
+        self._newest: Outputs = []
+        self._newest_at = -1
+        """The position of the result that was added last, whose outputs most nodes read."""
         self._unsaved = Checkpoint(self.frontier)
         self._journal: Entries = {}
         self._journal_from = 0
@@ -69,8 +72,9 @@ class History:
         return source.checkpoint == self.next_number or source.checkpoint in self._cache
 
     def items(self, source: Source) -> list[Item]:
-        outputs = self.result(source).outputs
-        return outputs[source.output] if source.output < len(outputs) else []
+        _, position, output = source
+        outputs = self._newest if position == self._newest_at else self.result(source).outputs
+        return outputs[output] if output < len(outputs) else []
 
     def inputs_of(self, queued: QueuedNode) -> Outputs:
         if queued.given is not None:
@@ -111,6 +115,7 @@ class History:
         refs[result.run] = ref
         frontier.latest[node] = (self.next_number, index, result.run)
         self._unsaved.results.append(result)
+        self._newest, self._newest_at = result.outputs, index
         for items in result.outputs:
             if items:
                 self.unsaved_bytes += checkpoint.estimated_size(items)
@@ -224,6 +229,7 @@ class History:
                 checkpoint.pack(result)
             except orjson.JSONEncodeError:
                 result.outputs, result.log, result.error, culprit = [], [], None, result.node
+        self._newest_at = -1
         self.forget_entries()
         self._unsaved.sub_runs.clear()
         self.frontier.static_changes.clear()

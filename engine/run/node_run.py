@@ -179,13 +179,22 @@ class NodeRun(Generic[P]):
     def latest_output(self, name: str) -> list[Item]:
         return self.internals.scope.output_of(name)
 
-    def sources(self, first_run: int | None = None) -> list[Source]:
-        """Where the first input came from: in this run, or in the earlier ones from that on."""
-        runs = [self.internals.scope.sources]
-        if first_run is not None:
-            self._context.save_if_due()
-            runs = [run.sources for run in self._context.history.runs_of(self.node.name, first_run)]
-        return [source for sources in runs for source in sources[:1] if source]
+    @property
+    def source(self) -> Source | None:
+        """Where the first input came from."""
+        return next(iter(self.internals.scope.sources), None)
+
+    def earlier_inputs(self, first_run: int) -> list[Item]:
+        """As `earlier_items`, all that came to the first input in the node's runs from that on."""
+        self._context.save_if_due()
+        history, sources, found = self._context.history, self.internals.scope.sources, []
+        for run in history.runs_of(self.internals.bound.name, first_run):
+            if run.sources and (source := run.sources[0]):
+                place = len(sources)
+                sources.append(source)
+                for index, item in enumerate(history.items(source)):
+                    found.append({**item, "pairedItem": {"item": index, "input": place}})
+        return found
 
     def earlier_items(self, source: Source, start: int = 0, stop: int | None = None) -> list[Item]:
         """Items from another delivery than this run's input, paired with their place in it."""

@@ -4,12 +4,14 @@ That is done for long outputs whose input is in the same checkpoint, so each can
 """
 
 from dataclasses import replace
+from operator import is_, itemgetter
 from typing import Any
 
 from engine.data.items import Item
 from engine.run.state import NodeResult
 
 FEWEST_ITEMS = 50
+_json = itemgetter("json")
 
 Places = list[list[Any]]
 """For each such output: its result's place in the checkpoint, its number, and the items' places."""
@@ -47,13 +49,11 @@ def _input(results: list[NodeResult], at: int) -> list[Item]:
 
 
 def _places(items: list[Item], given: list[Item]) -> list[int] | None:
-    places = []
     try:
-        for item in items:
-            place = item["pairedItem"]
-            if item["json"] is not given[place]["json"] or len(item) != 2:
-                return None
-            places.append(place)
+        if items[0]["json"] is not given[items[0]["pairedItem"]]["json"]:
+            return None
+        sources, places = list(map(_json, given)), list(map(itemgetter("pairedItem"), items))
+        same = all(map(is_, map(_json, items), map(sources.__getitem__, places)))
     except (LookupError, TypeError):
         return None
-    return places
+    return places if same and set(map(len, items)) == {2} else None
