@@ -121,10 +121,10 @@ def to_number(value: object) -> Number:
 
 def to_text(value: object) -> str:
     """`String(value)`."""
+    if type(value) is int and abs(value) <= _MAX_EXACT_INTEGER:
+        return f"{value}"
     if isinstance(value, str):
         return value
-    if type(value) is int and abs(value) <= _MAX_EXACT_INTEGER:
-        return str(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, int | float):

@@ -43,7 +43,11 @@ def sort(run: NodeRun[Sort]) -> Outputs:
         order = random.Random(run.key).sample(range(len(items)), len(items))
     else:
         order = _by_fields(params, items)
-    return [[{**items[index], "pairedItem": index} for index in order]]
+    if any("binary" in item for item in items):
+        return [[{**items[index], "pairedItem": index} for index in order]]
+    # Reaching into many items out of their order is slow, so each is opened beforehand.
+    fields = [item["json"] for item in items]
+    return [[{"json": fields[index], "pairedItem": index} for index in order]]
 
 
 def _by_fields(params: Sort, items: list[Item]) -> list[int]:

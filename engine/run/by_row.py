@@ -24,6 +24,7 @@ class Prepared:
     def __init__(self, bound: BoundNode, timezone: str, is_manual: bool) -> None:
         node = bound.node
         self._make, self._setting = bound.traits["by_row"], Setting(node, timezone, is_manual)
+        self._name = bound.name
         params = bound.template.for_every_row()
         self.action = None if params is None else self.action_for(params)
         has_error_output = node.on_error == "continueErrorOutput"
@@ -39,7 +40,7 @@ class Prepared:
 
     def straight_through(self, items: list[Item]) -> Outputs | None:
         """None if it takes more, or anything fails. The node is then run like any other."""
-        action, row_of = self.action, self._row_of
+        action, row_of, name = self.action, self._row_of, self._name
         if action is None or row_of is None:
             return None
         outputs: Outputs = [[]] if self.outputs == 1 else [[] for _ in range(self.outputs)]
@@ -51,7 +52,7 @@ class Prepared:
                     result["pairedItem"] = index
                     outputs[0].append(result)
                 else:
-                    emit(outputs, routed_items(result), index, self._setting.node.name)
+                    emit(outputs, routed_items(result), index, name)
         except Exception:
             return None
         return outputs

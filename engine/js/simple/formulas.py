@@ -79,7 +79,7 @@ class Formula:
         """A list or object that the expression built may hold what JSON cannot."""
         if is_built:
             return f"(v if (v := {value}) is UNDEFINED else to_json(v))"
-        return f"(tidy(v) if type(v := {value}) is float else v)"
+        return f"(tidy(v) if type(v := {value}) is float and v.is_integer() else v)"
 
     def in_text(self, value: str) -> str:
         return f"(v if type(v := {value}) is str else _in_text(v))"

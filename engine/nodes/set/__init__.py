@@ -44,7 +44,7 @@ def _editor(params: Set, setting: Setting) -> Action:
             if type(value := read(row)) is as_is:
                 json[name] = value
             elif as_is is int and type(value) is float and math.isfinite(value):
-                json[name] = tidy(value)
+                json[name] = tidy(value) if value.is_integer() else value
             elif field.type == "binary":
                 files = (files or {}) | {name: _file(name, value, item)}
             else:
