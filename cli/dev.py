@@ -1,6 +1,5 @@
 """`waittill dev`: the local stack behind a web server, in real time."""
 
-import gc
 import hashlib
 import json
 import logging
@@ -72,6 +71,7 @@ def dev(
     from cli import dev_triggers
     from cli.local import sender
     from engine.credentials.api_keys import ApiKeys
+    from engine.data import room
 
     parameters = {"Timezone": timezone} | (
         {"PublicUrl": _address(public_url)} if public_url else {}
@@ -103,7 +103,7 @@ def dev(
             reloader = Reloader(api, stack.services.documents, paths)
             reloader.publish()
             serve = reloader.follow_edits
-        _collect_garbage_less()
+        room.collect_garbage_seldom()
         stack.start()
         ready.set()
         _greet(server.url, None if api_key else key, keeps_data)
@@ -178,9 +178,3 @@ def _greet(url: str, new_key: str | None, keeps_data: bool) -> None:
     terminal.say(f"  export WAITTILL_URL={url} WAITTILL_API_KEY={new_key or 'YOUR_KEY'}")
     if not keeps_data:
         terminal.say(("Executions are kept only until this stops. --data DIR keeps them.", "dim"))
-
-
-def _collect_garbage_less() -> None:
-    """The whole table lives on this heap, and the collector would walk it again and again."""
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)

@@ -3,6 +3,7 @@
 The sizes are estimates of what Python takes for values, with their copies on the way to storage.
 """
 
+import gc
 import re
 from contextlib import suppress
 from itertools import accumulate
@@ -24,6 +25,12 @@ _SHARE = 0.6
 _SAMPLE = 32
 _ALWAYS_FITS = 4 * 2**20
 _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
+
+
+def collect_garbage_seldom() -> None:
+    """Items are many small dicts without cycles, which Python would examine over and over."""
+    gc.set_threshold(250_000, 20, 100)
+    gc.freeze()  # What has been imported stays, and need never be examined.
 
 
 def available() -> int:

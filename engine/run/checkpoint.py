@@ -76,9 +76,9 @@ def pack(value: Any, secrets: Secrets | None = None) -> bytes:
     return pack_and_measure(value, secrets)[0]
 
 
-def shortened(saved: Checkpoint) -> Checkpoint:
-    """For packing. `decode` gives the original."""
-    results, places = taken_out(saved.results)
+def shortened(saved: Checkpoint, long: list[int]) -> Checkpoint:
+    """For packing, given the places of the results with long outputs. `decode` undoes it."""
+    results, places = taken_out(saved.results, long)
     if not places:
         return saved
     return _Shortened(

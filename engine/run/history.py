@@ -13,7 +13,7 @@ from engine.errors import Halt
 from engine.run import checkpoint
 from engine.run.checkpoint import Checkpoint, Entries
 from engine.run.passed_on import FEWEST_ITEMS
-from engine.run.state import Frontier, NodeResult, QueuedNode, Ref, Source, SubRun
+from engine.run.state import Frontier, NodeResult, QueuedNode, Ref, Source, SubRun, new_tuple
 
 _LARGE_BYTES = 16 * 1024 * 1024
 _CACHED_BYTES = 32 * 1024 * 1024
@@ -43,7 +43,8 @@ class History:
         self.secrets = log.secrets
         self._log = log
         self._encoded_size = 0
-        self._has_long_output = False
+        self._long: list[int] = []
+        """The places among the unsaved results of those with a long output."""
         self._newest: Outputs = []
         self._newest_at = -1
         """The position of the result that was added last, whose outputs most nodes read."""
@@ -104,23 +105,24 @@ class History:
 
     def add(self, result: NodeResult) -> Ref:
         """Append a node run, and fill in its place in the history."""
-        frontier, node = self.frontier, result.node
+        frontier, node, number = self.frontier, result.node, self.next_number
         result.index = index = frontier.finished
         frontier.finished = index + 1
-        frontier.last = ref = Ref(self.next_number, index)
-        refs = self._runs[node]
+        frontier.last = ref = new_tuple(Ref, (number, index))
+        refs, run = self._runs[node], 0
         if latest := frontier.latest.get(node):
             result.previous = refs.get(latest[2]) or Ref(latest[0], latest[1])
-            result.run = latest[2] + 1
-        refs[result.run] = ref
-        frontier.latest[node] = (self.next_number, index, result.run)
-        self._unsaved.results.append(result)
-        self._newest, self._newest_at = result.outputs, index
+            result.run = run = latest[2] + 1
+        refs[run] = ref
+        frontier.latest[node] = number, index, run
+        self._newest, self._newest_at, is_long = result.outputs, index, False
         for items in result.outputs:
             if items:
                 self.unsaved_bytes += checkpoint.estimated_size(items)
-                if len(items) >= FEWEST_ITEMS:
-                    self._has_long_output = True
+                is_long = is_long or len(items) >= FEWEST_ITEMS
+        if is_long:
+            self._long.append(len(self._unsaved.results))
+        self._unsaved.results.append(result)
         return ref
 
     def inherit(
@@ -175,7 +177,7 @@ class History:
         """The next checkpoint. Call `saved` once it is stored."""
         is_large = self.unsaved_bytes > _LARGE_BYTES
         pack = checkpoint.pack_in_pieces if is_large else checkpoint.pack_and_measure
-        unsaved = checkpoint.shortened(self._unsaved) if self._has_long_output else self._unsaved
+        unsaved = checkpoint.shortened(self._unsaved, self._long) if self._long else self._unsaved
         try:
             data, self._encoded_size = pack(unsaved, self.secrets)
         except orjson.JSONEncodeError as error:
@@ -185,7 +187,7 @@ class History:
     def saved(self) -> None:
         self._keep(self.next_number, self._unsaved, self._encoded_size)
         self._unsaved = Checkpoint(self.frontier)
-        self.unsaved_bytes, self._has_long_output = 0, False
+        self.unsaved_bytes, self._long = 0, []
         self.must_save, self.put_off_since = False, 0
         self.next_number += 1
 

@@ -34,7 +34,10 @@ def run_to_end(context: Context, *, while_instant: bool = False) -> bool:
     """
     frontier, plan, history = context.frontier, context.plan, context.history
     nodes, safe_point = plan.workflow.nodes_by_name, context.host.safe_point
-    while not frontier.error and (queued := routing.next_queued(plan, frontier)):
+    stack = frontier.stack
+    while not frontier.error:
+        if not (queued := stack[-1] if stack else routing.next_join(plan, frontier)):
+            break
         if frontier.finished >= MAX_NODE_RUNS:
             raise Halt(
                 f'Stopped at "{queued.node}" after {MAX_NODE_RUNS:,} node runs: an endless loop?'
@@ -139,7 +142,7 @@ def _turn(context: Context, node: Node, queued: QueuedNode, inputs: Outputs, now
 
 def _run(context: Context, queued: QueuedNode, inputs: Outputs, result: NodeResult) -> Outputs:
     bound, outputs = context.plan.bound(queued.node), None
-    if "by_row" in bound.traits and len(inputs) == 1:
+    if bound.goes_by_row and len(inputs) == 1:
         outputs = by_row.prepared(context, bound).straight_through(inputs[0])
     if outputs is None:
         outputs = _attempt(

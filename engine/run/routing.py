@@ -1,7 +1,7 @@
 """Which node runs next: n8n's two execution orders, and joins of several inputs."""
 
 from engine.run.history import History
-from engine.run.state import Frontier, NodeResult, QueuedNode, Ref, Source
+from engine.run.state import Frontier, NodeResult, QueuedNode, Ref, Source, new_tuple
 from engine.workflow.model import Edge
 from engine.workflow.plan import Plan
 
@@ -10,15 +10,14 @@ def deliver(plan: Plan, history: History, result: NodeResult, ref: Ref) -> None:
     """Queue whatever follows a node run."""
     frontier, outputs = history.frontier, result.outputs
     for edge in plan.leaving[result.node]:
-        if edge.output >= len(outputs):
-            continue
+        _, output, target, into = edge
         # v0 tells a join's later inputs even that nothing came.
-        if not outputs[edge.output] and (plan.depth_first or not edge.input):
+        if output >= len(outputs) or (not outputs[output] and (plan.depth_first or not into)):
             continue
-        source = Source(ref.checkpoint, ref.position, edge.output)
-        width = plan.width[edge.target]
+        source = new_tuple(Source, (ref[0], ref[1], output))
+        width = plan.width[target]
         if width == 1:
-            _queue(plan, frontier, QueuedNode(edge.target, [source]))
+            _queue(plan, frontier, QueuedNode(target, [source]))
             continue
         was_waiting = edge.target in frontier.joins
         queues = frontier.joins.setdefault(edge.target, [[] for _ in range(width)])
@@ -29,11 +28,12 @@ def deliver(plan: Plan, history: History, result: NodeResult, ref: Ref) -> None:
             _fetch_other_inputs(plan, history, edge, source)
 
 
-def next_queued(plan: Plan, frontier: Frontier) -> QueuedNode | None:
-    """The top of the stack. When that is empty, a join goes on with the inputs that it has."""
-    if not frontier.stack and (name := _releasable(plan, frontier)):
-        frontier.stack.append(_take_oldest(frontier, name))
-    return frontier.stack[-1] if frontier.stack else None
+def next_join(plan: Plan, frontier: Frontier) -> QueuedNode | None:
+    """When the stack is empty, a join goes on it with the inputs that it has."""
+    if not (frontier.joins and (name := _releasable(plan, frontier))):
+        return None
+    frontier.stack.append(_take_oldest(frontier, name))
+    return frontier.stack[-1]
 
 
 def is_starved(plan: Plan, history: History, queued: QueuedNode) -> bool:

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 
 from engine.data.items import Outputs
 
+new_tuple = tuple.__new__
+"""Makes a NamedTuple in half the time, for the few that every node run makes."""
+
 
 class Ref(NamedTuple):
     """Where to find a node run."""

@@ -47,6 +47,7 @@ class BoundNode:
             self.effects or node.retry_on_fail or "deferred" in self.traits
         )
         """It runs once, straight through, and evaluates only its template's expressions."""
+        self.goes_by_row = "by_row" in self.traits
         self.by_row: dict[tuple[str, bool], Any] = {}
         """What `engine.run.by_row` has prepared, for a time zone and whether a run is manual."""
         self.inputs: int = self.fact("inputs", 1)

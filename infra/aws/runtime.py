@@ -1,6 +1,5 @@
 """The services of one Lambda invocation."""
 
-import gc
 import os
 from functools import cache
 from typing import Protocol
@@ -14,9 +13,7 @@ from infra.aws.clock import SystemClock
 from infra.aws.connect import connect
 from infra.observability import CloudWatchObserver
 
-# Items are many small dicts without cycles. The default would examine them all, over and over.
-gc.set_threshold(100_000, 20, 100)
-gc.freeze()  # What has been imported stays, and need never be examined.
+room.collect_garbage_seldom()
 if megabytes := os.environ.get("AWS_LAMBDA_FUNCTION_MEMORY_SIZE"):
     room.function_megabytes, room.has_function_to_itself = int(megabytes), True
 

@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from engine.credentials.secrets import Secrets
 from engine.lifecycle.stored import StoredLog
 from engine.run import checkpoint
@@ -55,6 +57,24 @@ def test_items_that_are_only_passed_on_are_stored_once_and_keep_their_lineage(wo
     assert [each["n"] for each in run.json("Filter", output=1)] == list(range(0, 200, 2))
 
 
+@pytest.mark.parametrize(
+    ("last", "options", "copies"),
+    [({"n": 99}, {}, 1), (99, {}, 2), ({"n": 99}, {"destinationFieldName": "to"}, 2)],
+)
+def test_the_entries_of_a_list_that_is_split_out_are_stored_once(world, last, options, copies):
+    entries = [{"n": n, "text": "x" * 1000} for n in range(99)] + [last]
+    parting = node("splitOut", 1, {"fieldToSplitOut": "a.list", "options": options}, name="Split")
+    given = [{"first": [{"n": 0}], "a": {"list": entries}}]
+    expected = world.through(parting, items=given).json()
+    run = world.through(parting, wait(600), items=given)
+    _, parked = StoredLog(world.services, lambda: world.services.executions.get(run.id)).latest()
+    assert checkpoint.unpacked_size(parked) // 99_000 == copies
+
+    world.restart()
+    assert world.finish(run).json() == expected
+    assert [each.get("to", each) for each in expected[:99]] == entries[:99]
+
+
 def test_items_that_differ_from_their_input_are_never_taken_for_it():
     draw, file = random.Random(2), {"data": {"data": "eA=="}}
     changes = [
@@ -76,7 +96,8 @@ def test_items_that_differ_from_their_input_are_never_taken_for_it():
             made = [(odd_one if at == 59 else usual)(given[at], at) for at in range(60)]
             results.append(NodeResult("N", index, 0, 1, 2, [Source(1, position, 0)], [made]))
         saved = checkpoint.Checkpoint(Frontier(), results)
-        whole, packed = checkpoint.pack(saved), checkpoint.pack(checkpoint.shortened(saved))
+        short = checkpoint.shortened(saved, list(range(len(results))))
+        whole, packed = checkpoint.pack(saved), checkpoint.pack(short)
         assert checkpoint.pack(checkpoint.decode(packed)) == whole == checkpoint.pack(saved)
         shortened += packed != whole
     assert shortened > 20

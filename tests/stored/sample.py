@@ -66,6 +66,7 @@ def park_everything(world, outside):
     )
     batches = {"batching": {"batch": {"batchSize": 1, "batchInterval": 3_600_000}}}
     descending = {"sortField": [{"fieldName": "n", "order": "descending"}]}
+    parting = node("splitOut", 1, {"fieldToSplitOut": "items"})
     by_n = node("sort", 1, {"sortFieldsUi": descending})
     world.publish(called(wait("={{ 7200 / $json.n }}"), assign("Twice", "$json.n * 2"), id="child"))
     world.publish(chain(hook("lastNode"), script(_COUNT), id="counter"))
@@ -87,7 +88,7 @@ def park_everything(world, outside):
         "approval": world.through(ask_in_telegram),
         "children": world.through(execute("child", "each"), items=two),
         "batches": world.through(call("Batch", options=batches), items=two),
-        "passed on": world.through(by_n, wait(600), items=numbered(60)["items"]),
+        "passed on": world.through(parting, by_n, wait(600), items=[numbered(60)]),
     }
     asked = [body["url"] for body in outside.bodies if "url" in body]
     world.request("POST", asked[1], {"early": True})
