@@ -14,8 +14,8 @@ def sort_keys(values: list[Any]) -> Sequence[Any]:
     come first, then other text, then what is missing.
     """
     kinds = set(map(type, values))
-    if kinds <= {int, float, bool}:
-        return values
+    if kinds <= {int, float, bool}:  # Python sorts twice as fast when all are of one class.
+        return values if len(kinds) == 1 else list(map(float, values))
     if kinds == {str}:
         return [text_order(value.lower()) for value in values]
     numeric = any(map(is_number, values))

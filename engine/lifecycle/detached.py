@@ -51,7 +51,7 @@ class TriggerRun:
         step = Step(Journal(context.history, Progress(started)))
         bound = context.plan.bound(self._node)
         context.host = self
-        return NodeRun(Attempt(context, bound, NodeInput([], [], started), step))
+        return NodeRun(Attempt(context, bound, NodeInput([], [[]], started), step))
 
     def __exit__(self, *_: object) -> None:
         self._owner.context.host = self._host

@@ -48,6 +48,7 @@ _DICTIONARIES = {format_1.FORMAT: format_1.COMMON_TEXT, b"\x02": _COMMON_TEXT, F
 
 _plain = ().__add__
 """Makes a NamedTuple one that orjson can write, and refuses anything else."""
+_LONG_TEXT = 64 * 1024
 _codecs = threading.local()
 
 Entries = dict[str, dict[str, dict[str, Any]]]
@@ -88,7 +89,7 @@ def shortened(saved: Checkpoint, long: list[int]) -> Checkpoint:
 
 def pack_and_measure(value: Any, secrets: Secrets | None) -> tuple[bytes, int]:
     text = orjson.dumps(value, default=_plain)
-    data = FORMAT + _compressor().compress(text)
+    data = FORMAT + _compress(text)
     return secrets.seal(data, text) if secrets else data, len(text)
 
 
@@ -149,12 +150,14 @@ def decode(data: bytes) -> Checkpoint:
     )
 
 
-def _compressor() -> zstandard.ZstdCompressor:
-    """Making one takes longer than packing a small checkpoint, and threads cannot share one."""
+def _compress(text: bytes) -> bytes:
+    if len(text) > _LONG_TEXT:  # The dictionary would only make it slower, and larger.
+        return zstandard.compress(text, level=1)
+    # Making one takes longer than packing a small checkpoint, and threads cannot share one.
     if not hasattr(_codecs, "compressor"):
         _codecs.compressor = zstandard.ZstdCompressor(level=1, dict_data=_COMMON_TEXT)
-    compressor: zstandard.ZstdCompressor = _codecs.compressor
-    return compressor
+    packed: bytes = _codecs.compressor.compress(text)
+    return packed
 
 
 def _frontier(stored: dict[str, Any]) -> Frontier:

@@ -15,7 +15,7 @@ from engine.run.history import History
 from engine.run.journal import Journal, Step
 from engine.run.node_run import call_node
 from engine.run.outputs import complete, placeholder
-from engine.run.retries import try_once, try_until_done
+from engine.run.retries import blame, try_until_done
 from engine.run.scope import NodeInput
 from engine.run.showing import masked_error
 from engine.run.state import Frontier, NodeResult, Progress, QueuedNode
@@ -145,9 +145,11 @@ def _run(context: Context, queued: QueuedNode, inputs: Outputs, result: NodeResu
     if bound.goes_by_row and len(inputs) == 1:
         outputs = by_row.prepared(context, bound).straight_through(inputs[0])
     if outputs is None:
-        outputs = _attempt(
-            context, bound, NodeInput(queued.sources, inputs, result.started), result
-        )
+        given = NodeInput(queued.sources, inputs, result.started)
+        if bound.is_plain and not context.frontier.progress:
+            outputs = _run_plain(Attempt(context, bound, given), result)
+        else:
+            outputs = _run_journalled(context, bound, given, result)
     for items in outputs:
         if len(items) > _FEW_ITEMS:
             _require_room(queued.node, outputs)
@@ -155,15 +157,22 @@ def _run(context: Context, queued: QueuedNode, inputs: Outputs, result: NodeResu
     return outputs
 
 
-def _attempt(context: Context, bound: BoundNode, given: NodeInput, result: NodeResult) -> Outputs:
-    frontier, function = context.frontier, partial(_call, result)
-    if bound.is_plain and not frontier.progress:
-        attempt = Attempt(context, bound, given)
-        return complete(attempt, try_once(attempt, function))
+def _run_plain(attempt: Attempt, result: NodeResult) -> Outputs:
+    try:
+        outputs = _call(result, attempt)
+    except Exception as error:
+        blame(attempt.bound, error)
+    return complete(attempt, outputs)
+
+
+def _run_journalled(
+    context: Context, bound: BoundNode, given: NodeInput, result: NodeResult
+) -> Outputs:
+    frontier = context.frontier
     frontier.progress = frontier.progress or Progress(result.started, calls=result.calls)
     root = Step(Journal(context.history, frontier.progress))
     try:
-        return try_until_done(context, bound, given, root, function)
+        return try_until_done(context, bound, given, root, partial(_call, result))
     finally:
         context.history.must_save |= bound.checkpoints_first
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NoReturn
 
 from engine import time_limit
 from engine.data.items import Outputs
@@ -32,7 +33,7 @@ def try_until_done(
         number = step.get("attempt", 1)
         attempt = Attempt(context, bound, given, Step(step.journal, f"{step.path}/try {number}"))
         try:
-            outputs = attempt.step.within(partial(try_once, attempt, function))
+            outputs = attempt.step.within(partial(_try, attempt, function))
             if number >= tries or not (outputs and outputs[0] and is_failure(outputs[0][0])):
                 return complete(attempt, outputs)
         except NodeError:
@@ -46,7 +47,7 @@ def try_until_done(
                 attempt.progress.calling = False
 
 
-def try_once(attempt: Attempt, function: Function) -> Outputs:
+def _try(attempt: Attempt, function: Function) -> Outputs:
     try:
         # A node that comes back from waiting for a call may well make no further one.
         if attempt.bound.checkpoints_first and not attempt.progress.waiter:
@@ -54,13 +55,17 @@ def try_once(attempt: Attempt, function: Function) -> Outputs:
         outputs = function(attempt)
         time_limit.check_connections()
         return outputs
-    except Unavailable:
-        raise
     except Exception as error:
+        blame(attempt.bound, error)
+
+
+def blame(bound: BoundNode, error: Exception) -> NoReturn:
+    """Raise what a node raised as its NodeError, unless storage or the time limit caused it."""
+    if not isinstance(error, Unavailable):
         time_limit.check()
-        if isinstance(error, NodeError):
-            raise
-        # Data that the node did not foresee would do the same on every recovery.
-        if attempt.bound.effects and isinstance(error, MISSHAPEN):
-            raise misshapen(error) from error
-        raise NodeError(f"Unexpected {type(error).__name__}: {str(error)[:200]}") from error
+    if isinstance(error, Unavailable | NodeError):
+        raise error
+    # Data that the node did not foresee would do the same on every recovery.
+    if bound.effects and isinstance(error, MISSHAPEN):
+        raise misshapen(error) from error
+    raise NodeError(f"Unexpected {type(error).__name__}: {str(error)[:200]}") from error

@@ -102,12 +102,14 @@ def _tester(condition: Condition, options: Typing, zone: str) -> RowTest:
     kind, is_pattern = operator.type, operator.operation in ("regex", "notRegex")
     right_kind = None if operator.single_value else operator.right_type or kind
     test = OPERATORS.get(kind, {}).get(operator.operation)
+    left_classes = [each for each, name in TYPE_NAMES.items() if name == kind]
+    right_classes = [each for each, name in TYPE_NAMES.items() if name == right_kind]
 
     def holds(row: Sequence[Any]) -> bool:
         left, right = read_left(row), read_right(row)
-        if TYPE_NAMES.get(type(left)) != kind:
+        if type(left) not in left_classes:
             left = options.operand(left, kind, zone)
-        if right_kind is not None and TYPE_NAMES.get(type(right)) != right_kind:
+        if right_kind is not None and type(right) not in right_classes:
             right = options.operand(right, right_kind, zone)
         if ignores_case:
             left, right = _lowered(left), right if is_pattern else _lowered(right)

@@ -7,7 +7,7 @@ def route_path(given: object, node: Node, workflow: Workflow) -> str:
     """A path with a `:name` segment could match another's, so it goes under the node's own id."""
     path = str(given or "").removeprefix("=").strip().strip("/")
     own = node.webhook_id or node.id or workflow.id
-    if any(segment.startswith(":") for segment in path.split("/")):
+    if "/:" in f"/{path}":
         return f"{own}/{path}"
     return path or own
 
