@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from engine.catalog import Catalog
@@ -11,6 +10,9 @@ from engine.ports.aws import AwsCalls
 from engine.ports.folder import Folder
 
 _SPARE_MS = 5_000
+
+Unfinished = Callable[[], object]
+"""Work under way, as a function that waits for its end."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +47,7 @@ class Services:
     random_bits: Callable[[int], int] = secrets.randbits
     deadline: int | None = None
     """When this invocation will be killed."""
-    outlive_reply: Callable[[Future[None]], None] = lambda _work: None
+    outlive_reply: Callable[[Unfinished], None] = lambda _wait: None
     """Keeps the process running after the handler has returned, until that work ends."""
 
     def __post_init__(self) -> None:

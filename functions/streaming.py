@@ -1,14 +1,13 @@
 """The function URL: the same webhooks as at the gateway, but a reply can go out in parts."""
 
 import logging
-from concurrent.futures import Future, wait
 from dataclasses import replace
 from typing import Any, NoReturn
 from urllib.parse import unquote
 
 from engine.http.messages import Response, error_response
 from engine.lifecycle.webhooks import receive
-from engine.services import Services
+from engine.services import Services, Unfinished
 from functions.http_events import head_of, request_of
 from infra.aws.runtime import LambdaContext, services_for
 from infra.aws.runtime_api import StreamedReply, invocations_from
@@ -23,10 +22,11 @@ def handler(event: dict[str, Any], context: LambdaContext) -> NoReturn:
     invocations = invocations_from(event, context)
     while True:
         invocation = next(invocations)
-        unfinished: list[Future[None]] = []
+        unfinished: list[Unfinished] = []
         services = replace(services_for(invocation), outlive_reply=unfinished.append)
         _answer(services, invocation.event, _Reply(invocation.aws_request_id))
-        wait(unfinished)  # Lambda freezes the process only when it asks for the next.
+        for wait in unfinished:  # Lambda freezes the process only when it asks for the next.
+            wait()
 
 
 class _Reply(StreamedReply):

@@ -1,13 +1,13 @@
 """API Gateway: webhooks, forms and resume URLs."""
 
 import base64
-from concurrent.futures import Future
 from typing import Any
 
 import orjson
 
 from engine.http.messages import Response, error_response
 from engine.lifecycle.webhooks import receive
+from engine.services import Unfinished
 from functions.http_events import head_of, request_of
 from infra.aws.after_reply import AfterReply
 from infra.aws.runtime import LambdaContext, services_for
@@ -18,7 +18,7 @@ _after_reply = AfterReply()
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
-    unfinished: list[Future[None]] = []
+    unfinished: list[Unfinished] = []
     try:
         services = services_for(context)
         _after_reply.serve(services, unfinished)

@@ -1,7 +1,6 @@
 """Running an execution while its HTTP caller waits, and answering before the gateway gives up."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -66,18 +65,17 @@ def still_running(owner: Owner) -> Outcome:
 def _ends_in_time(owner: Owner, relay: Relay | None, limit: int) -> bool:
     """Run it in another thread, and wait for that until the limit."""
     seconds_left = (limit - owner.services.now_ms()) / 1000
-    done = background.start(partial(_run, owner))
     if relay:
-        relay.pass_on(done, seconds_left)
+        job = background.start(partial(relay.ending_after, partial(_run, owner)))
+        is_done = relay.pass_on(seconds_left) and job.wait()
     else:
-        with suppress(TimeoutError):
-            done.exception(seconds_left)
-    if done.done():
-        done.result()
-        return True
-    # A call in flight cannot be moved, so it ends here, after the reply.
-    owner.services.outlive_reply(done)
-    return False
+        job = background.start(partial(_run, owner))
+        is_done = job.wait(seconds_left)
+    if is_done:
+        job.raise_failure()
+    else:  # A call in flight cannot be moved, so it ends here, after the reply.
+        owner.services.outlive_reply(job.wait)
+    return is_done
 
 
 def _run(owner: Owner, *, while_instant: bool = False) -> bool:

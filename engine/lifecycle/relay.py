@@ -2,7 +2,7 @@
 
 import queue
 import time
-from concurrent.futures import Future
+from collections.abc import Callable
 from dataclasses import replace
 
 from engine.http.messages import Response
@@ -19,22 +19,29 @@ class Relay:
     """
 
     def __init__(self, head: Response, stream: ReplyStream | None) -> None:
-        self._has_begun = False
+        self._has_begun = self._has_ended = False
         self._head = head
         self._stream = stream
         self._parts: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._kept: list[bytes] = []
         self.put = self._parts.put
 
-    def pass_on(self, done: Future[None], seconds: float) -> None:
-        """Until the execution is done, or that long."""
-        done.add_done_callback(lambda _: self.put(b""))
+    def ending_after(self, work: Callable[[], object]) -> None:
+        try:
+            work()
+        finally:
+            self._has_ended = True
+            self.put(b"")
+
+    def pass_on(self, seconds: float) -> bool:
+        """Until the work has ended, or that long. Gives whether it has."""
         give_up_at = time.monotonic() + seconds
-        while not done.done() and (left := give_up_at - time.monotonic()) > 0:
+        while not self._has_ended and (left := give_up_at - time.monotonic()) > 0:
             try:
                 self._send(self._parts.get(timeout=min(left, _MAX_SILENCE_SECONDS)))
             except queue.Empty:
                 self._send(self._head.body if self._stream else b"")
+        return self._has_ended
 
     def flush(self) -> bool:
         """Whether the reply has begun."""

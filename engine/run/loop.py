@@ -15,7 +15,7 @@ from engine.run.history import History
 from engine.run.journal import Journal, Step
 from engine.run.node_run import call_node
 from engine.run.outputs import complete, placeholder
-from engine.run.retries import blame, try_until_done
+from engine.run.retries import explain, try_until_done
 from engine.run.scope import NodeInput
 from engine.run.showing import masked_error
 from engine.run.state import Frontier, NodeResult, Progress, QueuedNode
@@ -161,7 +161,8 @@ def _run_plain(attempt: Attempt, result: NodeResult) -> Outputs:
     try:
         outputs = _call(result, attempt)
     except Exception as error:
-        blame(attempt.bound, error)
+        explain(attempt.bound, error)
+        raise
     return complete(attempt, outputs)
 
 

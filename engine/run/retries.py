@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NoReturn
 
 from engine import time_limit
 from engine.data.items import Outputs
@@ -56,15 +55,17 @@ def _try(attempt: Attempt, function: Function) -> Outputs:
         time_limit.check_connections()
         return outputs
     except Exception as error:
-        blame(attempt.bound, error)
+        explain(attempt.bound, error)
+        raise
 
 
-def blame(bound: BoundNode, error: Exception) -> NoReturn:
-    """Raise what a node raised as its NodeError, unless storage or the time limit caused it."""
-    if not isinstance(error, Unavailable):
-        time_limit.check()
-    if isinstance(error, Unavailable | NodeError):
-        raise error
+def explain(bound: BoundNode, error: Exception) -> None:
+    """Raises a better error than the one that a node raised, if there is one."""
+    if isinstance(error, Unavailable):
+        return
+    time_limit.check()
+    if isinstance(error, NodeError):
+        return
     # Data that the node did not foresee would do the same on every recovery.
     if bound.effects and isinstance(error, MISSHAPEN):
         raise misshapen(error) from error

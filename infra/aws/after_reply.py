@@ -8,10 +8,9 @@ import json
 import os
 import queue
 import threading
-from concurrent.futures import Future, wait
 from http.client import HTTPConnection
 
-from engine.services import Services
+from engine.services import Services, Unfinished
 
 _API = "/2020-01-01/extension"
 
@@ -19,7 +18,7 @@ _API = "/2020-01-01/extension"
 class AfterReply:
     def __init__(self, runtime_api: str | None = None) -> None:
         """Must be made while the function's module is imported. Does nothing outside Lambda."""
-        self._remaining: queue.SimpleQueue[list[Future[None]]] | None = None
+        self._remaining: queue.SimpleQueue[list[Unfinished]] | None = None
         if address := runtime_api or os.environ.get("AWS_LAMBDA_RUNTIME_API"):
             self._remaining = queue.SimpleQueue()
             connection = HTTPConnection(address)
@@ -33,12 +32,12 @@ class AfterReply:
             arguments = (connection, identity, self._remaining)
             threading.Thread(target=_follow_invocations, args=arguments, daemon=True).start()
 
-    def end_invocation(self, unfinished: list[Future[None]]) -> None:
+    def end_invocation(self, unfinished: list[Unfinished]) -> None:
         """Must follow every invocation. The process stays awake for the work in the list."""
         if self._remaining:
             self._remaining.put(unfinished)
 
-    def serve(self, services: Services, unfinished: list[Future[None]]) -> None:
+    def serve(self, services: Services, unfinished: list[Unfinished]) -> None:
         """Have an invocation's own services put what outlives the reply in the list."""
         if self._remaining:
             services.outlive_reply = unfinished.append
@@ -47,9 +46,10 @@ class AfterReply:
 def _follow_invocations(
     connection: HTTPConnection,
     identity: dict[str, str],
-    remaining: queue.SimpleQueue[list[Future[None]]],
+    remaining: queue.SimpleQueue[list[Unfinished]],
 ) -> None:
     while True:
         connection.request("GET", f"{_API}/event/next", headers=identity)
         connection.getresponse().read()
-        wait(remaining.get())
+        for wait in remaining.get():
+            wait()

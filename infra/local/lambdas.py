@@ -7,14 +7,13 @@ import math
 import uuid
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Thread
 from typing import Any
 
 from engine.ports import Clock
-from engine.services import Services
+from engine.services import Services, Unfinished
 from engine.workflow.hooks import ReplyStream
 from infra.local.clients import Call, Params, Reply, ShortCircuitedClient, ValidatingClient
 from infra.local.cloud import Cloud
@@ -48,7 +47,7 @@ class Environment:
         self.crashed = False
         self._cloud = cloud
         self._clock = clock
-        self.lingering: list[Future[None]] = []
+        self.lingering: list[Unfinished] = []
         """Work that goes on after the handler has returned."""
         self.services = connect(function.environment, self.client)
         self.services.outlive_reply = self.lingering.append
@@ -141,7 +140,7 @@ class Lambdas:
 
     def _release(self, environment: Environment, idle: list[Environment]) -> None:
         while environment.lingering:
-            wait([environment.lingering.pop()])
+            environment.lingering.pop()()
         if not environment.crashed:
             idle.append(environment)
 

@@ -25,6 +25,6 @@ def test_it_asks_for_the_next_event_only_when_the_remaining_work_is_done(upstrea
     assert asked.get(timeout=20) == ("e1", False)
 
     invoke.release()
-    extension.end_invocation([background.start(work_may_end.wait)])
+    extension.end_invocation([background.start(work_may_end.wait).wait])
     threading.Timer(0.05, work_may_end.set).start()
     assert asked.get(timeout=20) == ("e1", True)
