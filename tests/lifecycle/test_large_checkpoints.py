@@ -75,7 +75,7 @@ def test_the_entries_of_a_list_that_is_split_out_are_stored_once(world, last, op
     assert [each.get("to", each) for each in expected[:99]] == entries[:99]
 
 
-def test_items_that_differ_from_their_input_are_never_taken_for_it():
+def test_items_that_differ_from_their_input_are_never_taken_for_it(world):
     draw, file = random.Random(2), {"data": {"data": "eA=="}}
     changes = [
         lambda item, at: {**item, "pairedItem": at},
@@ -99,5 +99,7 @@ def test_items_that_differ_from_their_input_are_never_taken_for_it():
         short = checkpoint.shortened(saved, list(range(len(results))))
         whole, packed = checkpoint.pack(saved), checkpoint.pack(short)
         assert checkpoint.pack(checkpoint.decode(packed)) == whole == checkpoint.pack(saved)
+        in_pieces, _ = checkpoint.pack_in_pieces(short, Secrets(world.services.keys))
+        assert checkpoint.pack(checkpoint.decode(in_pieces)) == whole
         shortened += packed != whole
     assert shortened > 20
