@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
 from datetime import datetime
+from itertools import chain
 from typing import Any, Generic, TypeVar, cast
 
 from engine.data.items import Item, Outputs, paired_with_themselves
@@ -188,12 +189,13 @@ class NodeRun(Generic[P]):
         """As `earlier_items`, all that came to the first input in the node's runs from that on."""
         self._context.save_if_due()
         history, sources, found = self._context.history, self.internals.scope.sources, []
-        for run in history.runs_of(self.internals.bound.name, first_run):
-            if run.sources and (source := run.sources[0]):
-                place = len(sources)
-                sources.append(source)
-                for index, item in enumerate(history.items(source)):
-                    found.append({**item, "pairedItem": {"item": index, "input": place}})
+        # Only the sources are kept, or all the node's own outputs would stay in memory meanwhile.
+        earlier = [run.sources[:1] for run in history.runs_of(self.node.name, first_run)]
+        for source in filter(None, chain.from_iterable(earlier)):
+            place = len(sources)
+            sources.append(source)
+            for index, item in enumerate(history.items(source)):
+                found.append({**item, "pairedItem": {"item": index, "input": place}})
         return found
 
     def earlier_items(self, source: Source, start: int = 0, stop: int | None = None) -> list[Item]:
