@@ -68,7 +68,7 @@ def require_for_storing(values: list[Any], what: str) -> None:
     """Values that share a large part take little memory, until each is written out."""
     if len(values) <= _SAMPLE:
         return
-    most, sample = available() // 2, values[:: max(len(values) // _SAMPLE, _SAMPLE)]
+    most, sample = available() // 2, values[:: len(values) // _SAMPLE]
     with suppress(orjson.JSONEncodeError):  # Storing will say what is wrong.
         if sum(map(_stored_size, sample)) * len(values) / len(sample) > most and any(
             size > most for size in accumulate(map(_stored_size, values))
