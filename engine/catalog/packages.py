@@ -19,14 +19,13 @@ class StoredFiles:
     """They are never removed: they are small, and workflows share them."""
 
     def __init__(self, documents: Documents) -> None:
-        # Cached versions refer to this, and must not keep the key of their cache alive.
-        self._documents = weakref.proxy(documents)
+        self._documents = documents
         self._cache = _caches.setdefault(documents, {})
 
     def find(self, digest: str) -> File | None:
         if (file := self._cache.get(digest)) is None:
             found = self._documents.get(f"packages/{digest}", _KEY)
-            if file := found and found.value:
+            if file := found.value if found else None:
                 self._remember(digest, file)
         return file
 

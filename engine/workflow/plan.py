@@ -9,9 +9,8 @@ from functools import cached_property
 from typing import Any
 
 from engine.errors import NodeError
-from engine.js.simple.formulas import Formula
-from engine.js.simple.parser import read_template
-from engine.js.template import split
+from engine.js.simple.parser import is_simple
+from engine.js.template import Code, split
 from engine.workflow import misshapen
 from engine.workflow.model import Attachment, Edge, Node, Workflow
 from engine.workflow.node_types import NODE_TYPES, NodeType
@@ -196,9 +195,11 @@ class Plan:
         """Whether, triggers aside, every node is plain, and no expression in it can loop."""
         nodes = [each for each in self._runnable() if not each.traits.get("trigger")]
         return all(each.is_plain for each in nodes) and all(
-            read_template(split(text), Formula()) is not None
+            is_simple(part.source)
             for each in nodes
             for text in each.template.expressions
+            for part in split(text)
+            if isinstance(part, Code)
         )
 
     def _runnable(self) -> Iterator[BoundNode]:
