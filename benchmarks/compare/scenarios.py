@@ -183,6 +183,12 @@ SCENARIOS = {
         ),
         credentials={"key": {"type": "httpHeaderAuth", "data": {"name": "x-key", "value": "abc"}}},
     ),
+    "http-slow": _scenario(
+        "A call for each of 100 items, to a service that takes 20 ms",
+        100,
+        chain(*_start(), node("httpRequest", 4.2, {"url": "@@UPSTREAM@@/slow"}), _ALL_PATHS),
+        routes={"/slow": [{"json": {"path": "/slow"}, "delay": 0.02}]},
+    ),
     "http-loop": _scenario(
         "A loop of 20 turns, with a call in each",
         20,

@@ -5,19 +5,16 @@ The series' state says which have ended, so a resume reads no entry until all of
 
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, wait
 from functools import partial
 from typing import NamedTuple
 
 from engine.run.attempt import Attempt
 from engine.run.context import Suspend
 from engine.run.journal import Entry
+from engine.run.pace import Pace
 from engine.run.waits import AnotherWaits
 from engine.time_limit import Threads
-
-_PATIENCE = 0.05
-"""Seconds. Calls overlap only once one takes this long, so a quick server sees them in order."""
-_STAGGER = 0.002
 
 
 class Batches(NamedTuple):
@@ -42,7 +39,8 @@ class Series:
         self._count = count
         self._action = action
         self._stops_at = stops_at
-        self._patience = _PATIENCE
+        self._pace = Pace()
+        self._landed: dict[int, Entry] = {}
         self._suspended: dict[int, Suspend] = {}
 
     @property
@@ -73,26 +71,40 @@ class Series:
         return bool(self._stops_at and self._step.get("stopped"))
 
     def _in_turn(self, queue: deque[int]) -> None:
-        while queue and not self._is_stopped:
-            index = self._begin(queue)
+        while (index := self._take(queue)) is not None:
             self.finish({index: self._perform(index)})
 
     def _overlapping(self, queue: deque[int], concurrency: int) -> None:
         """A step that waits does not hold up the others. The series then parks for the soonest."""
         while queue:
-            flying: dict[Future[Entry], int] = {}
-            with Threads(concurrency) as pool:
-                try:
-                    while queue and not self._is_stopped:
-                        index = self._begin(queue)
-                        flying[pool.submit(self._perform, index)] = index
-                        self._land(flying, self._patience if len(flying) < concurrency else None)
-                finally:
-                    while flying:  # Also before a hand-over, which must not abandon a call.
-                        self._land(flying, None)
+            with Threads(concurrency) as pool:  # Even a hand-over waits for the calls in flight.
+                lanes = [pool.submit(self._lane, queue)]
+                while len(lanes) < concurrency and queue:
+                    if wait(lanes, self._pace.interval, FIRST_COMPLETED).done:
+                        break
+                    if (left := len(queue)) and self._pace.needs_a_lane(len(lanes), left):
+                        lanes.append(pool.submit(self._lane, queue))
+            if failures := [failure for lane in lanes if (failure := lane.exception())]:
+                raise min(failures, key=lambda failure: isinstance(failure, Suspend))
             queue = self._unblocked()
         if self._suspended and not self._is_stopped:
             raise min(self._suspended.values(), key=lambda each: each.wait.till if each.wait else 0)
+
+    def _lane(self, queue: deque[int]) -> None:
+        """One thread's share. The steps that end during a checkpoint share the next."""
+        try:
+            while (index := self._take(queue)) is not None:
+                self._pace.began(index)
+                try:
+                    self._landed[index] = self._perform(index)
+                except Suspend as suspend:
+                    self._suspended[index] = suspend
+                self._pace.ended(index)
+                with self._context.history.lock:
+                    self.finish({each: self._landed.pop(each) for each in list(self._landed)})
+        finally:
+            with self._context.history.lock:
+                queue.clear()  # After a failure, the other lanes begin nothing more.
 
     def _unblocked(self) -> deque[int]:
         """The steps that stood back for another's wait for a call, if that has ended since."""
@@ -106,25 +118,17 @@ class Series:
             del self._suspended[index]
         return deque(() if self._is_stopped else sorted(ready))
 
-    def _begin(self, queue: deque[int]) -> int:
-        self._context.host.safe_point()
-        self._attempt.begin_calls()
-        return queue.popleft()
+    def _take(self, queue: deque[int]) -> int | None:
+        """The next step, once it may begin."""
+        with self._context.history.lock:
+            if not queue or self._is_stopped:
+                return None
+            self._context.host.safe_point()
+            self._attempt.begin_calls()
+            return queue.popleft()
 
     def _perform(self, index: int) -> Entry:
         return self._step.at(index).perform(partial(self._action, index))
-
-    def _land(self, flying: dict[Future[Entry], int], patience: float | None) -> None:
-        landed, _ = wait(flying, patience, FIRST_COMPLETED)
-        if not landed:
-            self._patience = _STAGGER
-        indexes = {future: flying.pop(future) for future in landed}
-        self.finish({i: f.result() for f, i in indexes.items() if not f.exception()})
-        for future, index in indexes.items():
-            if isinstance(suspend := future.exception(), Suspend):
-                self._suspended[index] = suspend
-            else:
-                future.result()
 
     def finish(self, entries: dict[int, Entry]) -> None:
         """Record how these steps ended."""

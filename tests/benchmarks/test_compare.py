@@ -24,6 +24,7 @@ def test_every_scenario_answers_and_those_about_calls_make_them(server):
     assert {name: count for name, count in calls.items() if count} == {
         "http": 3,
         "http-items": 20,
+        "http-slow": 20,
         "http-loop": 20,
         "http-pages": 10,
         "http-code": 10,

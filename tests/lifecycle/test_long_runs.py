@@ -2,6 +2,7 @@
 
 import random
 import threading
+import time
 
 from tests.support.build import chain, node
 from tests.support.flows import OUTSIDE, call, hook, numbered, script, split
@@ -30,6 +31,38 @@ def test_slow_calls_overlap_and_their_results_keep_their_order(go, outside):
     outside.on_call = lambda _: together.wait()
     run = go(chain(hook(), split(), call("A")), numbered(4))
     assert [item["n"] for item in run.json()] == [1, 2, 3, 4]
+
+
+def test_many_calls_that_are_each_brief_overlap_too(go, outside):
+    flying, most = set(), []
+
+    def take_a_moment(body):
+        flying.add(body["n"])
+        most.append(len(flying))
+        time.sleep(0.02)
+        flying.remove(body["n"])
+
+    outside.on_call = take_a_moment
+    run = go(chain(hook(), split(), call("A")), numbered(60))
+    assert [item["n"] for item in run.json()] == list(range(1, 61))
+    assert 3 < max(most) <= 32
+
+
+def test_calls_that_end_during_a_checkpoint_share_the_next(world, go, outside):
+    together, ended, writes = threading.Barrier(8, timeout=20), threading.Semaphore(0), []
+
+    def hold_up_the_first_result(aws_call, proceed):
+        if outside.bodies and aws_call.operation == "PutItem":
+            writes.append(aws_call)
+            if len(writes) == 1:
+                assert all(ended.acquire(timeout=20) for _ in range(8))
+                time.sleep(0.2)  # For the other threads to read their replies.
+        return proceed()
+
+    outside.on_call = lambda _: (together.wait(), ended.release())
+    world.stack.cloud.intercept = hold_up_the_first_result
+    assert len(go(chain(hook(), split(), call("A")), numbered(8)).json()) == 8
+    assert len(writes) <= 3
 
 
 def test_a_lease_is_renewed_while_one_call_runs_long(world, go, outside, monkeypatch):
