@@ -75,7 +75,9 @@ def test_operators_bind_as_in_javascript(world):
         shape = pick(["{} S {}", "{} S {}", "{} S ({})", "!{}", "-({})", "{} ? {} : {}"])
         return shape.replace("S", pick(signs)).format(*(source(depth - 1) for _ in range(3)))
 
-    compare(world, [source(depth) for depth in (2, 3) for _ in range(250)])
+    sources = [source(depth) for depth in (2, 3) for _ in range(250)]
+    compare(world, sources)
+    compare(world, sources[::10], shape="<X>")
 
 
 def test_what_only_looks_simple(world):

@@ -5,10 +5,11 @@ key, literal and operation is a numbered name for a value.
 """
 
 from collections.abc import Callable
+from math import fmod
 from typing import Any, NamedTuple
 
 from engine.data.values import UNDEFINED, is_nullish, tidy, to_json, to_text, truthy
-from engine.js.simple.operations import Operation, member
+from engine.js.simple.operations import Inline, NotSimple, Operation, member
 
 VARIABLE = "variable"
 
@@ -20,11 +21,17 @@ class Root(NamedTuple):
     name: str
 
 
-def _in_text(value: object) -> str:
-    return "" if value is None or value is UNDEFINED else to_text(value)
-
-
-_HELPERS = {each.__name__: each for each in (member, tidy, to_json, truthy, is_nullish, _in_text)}
+_HELPERS = {
+    each.__name__: each
+    for each in (NotSimple, fmod, member, tidy, to_json, to_text, truthy, is_nullish)
+}
+_FUNCTION = """
+def formula({arguments}):
+    try:
+        return [{results}]
+    except (ArithmeticError, ValueError):
+        raise NotSimple from None
+"""
 _SHORT_CIRCUITS = {"||": "truthy", "&&": "not truthy", "??": "not is_nullish"}
 
 
@@ -37,12 +44,14 @@ class Formula:
     def __init__(self) -> None:
         self.roots: list[Root] = []
         """The function takes a value for each."""
-        self._values: dict[str, object] = {"UNDEFINED": UNDEFINED, **_HELPERS}
+        self._values: dict[str, Any] = {"UNDEFINED": UNDEFINED, **_HELPERS}
+        self._tidy: set[str] = set()
+        """The parts that never give a whole number as a float."""
 
     def function(self, results: list[str]) -> Callable[..., list[Any]]:
         arguments = ", ".join(f"root{number}" for number in range(len(self.roots)))
-        source = f"lambda {arguments}: [{', '.join(results)}]"
-        made: Callable[..., list[Any]] = eval(source, self._values)
+        exec(_FUNCTION.format(arguments=arguments, results=", ".join(results)), self._values)
+        made: Callable[..., list[Any]] = self._values["formula"]
         return made
 
     def root(self, root: Root) -> str:
@@ -61,7 +70,21 @@ class Formula:
         return f"(v.get({name}, UNDEFINED) if type(v := {target}) is dict else {otherwise})"
 
     def call(self, operation: Operation, *operands: str) -> str:
-        return f"{self.constant(operation)}({', '.join(operands)})"
+        if not isinstance(operation, Inline):
+            return f"{self.constant(operation)}({', '.join(operands)})"
+        classes, names, checks = self.constant(operation.classes), [], []
+        for place, operand in enumerate(operands):
+            if type(self._values.get(operand)) in operation.classes:
+                names.append(operand)
+            else:
+                names.append(f"{classes}_operand{place}")
+                checks.append(f"(type({names[-1]} := {operand}) in {classes})")
+        # Unlike `and`, `&` works out every operand.
+        is_usual = f"{' & '.join(checks) or True} and {operation.provided.format(*names)}"
+        otherwise = self.call(operation.otherwise, *names)
+        source = f"(({operation.value.format(*names)}) if {is_usual} else {otherwise})"
+        self._tidy.add(source)
+        return source
 
     def short_circuit(self, sign: str, left: str, right: str) -> str:
         return f"(v if {_SHORT_CIRCUITS[sign]}(v := {left}) else {right})"
@@ -79,10 +102,13 @@ class Formula:
         """A list or object that the expression built may hold what JSON cannot."""
         if is_built:
             return f"(v if (v := {value}) is UNDEFINED else to_json(v))"
+        if value in self._tidy:
+            return value
         return f"(tidy(v) if type(v := {value}) is float and v.is_integer() else v)"
 
     def in_text(self, value: str) -> str:
-        return f"(v if type(v := {value}) is str else _in_text(v))"
+        otherwise = "'' if v is None or v is UNDEFINED else to_text(v)"
+        return f"(v if type(v := {value}) is str else {otherwise})"
 
     def joined(self, texts: list[str]) -> str:
-        return f"''.join(({', '.join(texts)},))" if texts else "''"
+        return 'f"' + "".join(f"{{{text}}}" for text in texts) + '"'

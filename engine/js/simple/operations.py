@@ -1,14 +1,13 @@
 """Operators and methods on plain data. The rules for values are those of `engine.data.values`."""
 
-import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.data import values
 from engine.data.values import UNDEFINED, is_nullish, truthy
 
-Operation = Callable[..., Any]
+Function = Callable[..., Any]
 
 _NUMBERS = (int, float)
 _LARGEST_EXACT = 2.0**53
@@ -16,6 +15,26 @@ _LARGEST_EXACT = 2.0**53
 
 class NotSimple(Exception):
     """Only V8 can say what the result is."""
+
+
+def _give_up(*_: object) -> object:
+    raise NotSimple
+
+
+class Inline(NamedTuple):
+    """An operation whose usual case is written into the formula, since a call takes longer.
+
+    In its sources, `{0}` and `{1}` are the operands.
+    """
+
+    classes: tuple[type, ...]
+    """Of the usual operands."""
+    value: str
+    provided: str = "True"
+    otherwise: Function = _give_up
+
+
+Operation = Function | Inline
 
 
 def member(value: object, key: str, forgives_missing: bool) -> object:
@@ -29,38 +48,22 @@ def member(value: object, key: str, forgives_missing: bool) -> object:
     raise NotSimple
 
 
-def _arithmetic(calculate: Callable[[float, float], float]) -> Operation:
-    def operate(left: Any, right: Any) -> float:
-        if type(left) not in _NUMBERS or type(right) not in _NUMBERS:
-            raise NotSimple
-        try:
-            result = calculate(left * 1.0, right * 1.0)
-        except (ArithmeticError, ValueError):
-            raise NotSimple from None
-        if not -_LARGEST_EXACT <= result <= _LARGEST_EXACT:
-            raise NotSimple
-        return int(result) if result.is_integer() else result
-
-    return operate
+def _arithmetic(on_doubles: str, otherwise: Function = _give_up) -> Inline:
+    is_exact = f"{-_LARGEST_EXACT} <= (v := {on_doubles}) <= {_LARGEST_EXACT}"
+    return Inline(_NUMBERS, "int(v) if v.is_integer() else v", is_exact, otherwise)
 
 
-_add_numbers = _arithmetic(operator.add)
-_multiply = _arithmetic(operator.mul)
+def _concatenate(left: object, right: object) -> str:
+    if type(left) is not str and type(right) is not str:
+        raise NotSimple
+    return values.to_text(left) + values.to_text(right)
 
 
-def _add(left: object, right: object) -> object:
-    if type(left) is str or type(right) is str:
-        return values.to_text(left) + values.to_text(right)
-    return _add_numbers(left, right)
-
-
-def _ordering(holds: Callable[[float, float], bool]) -> Operation:
-    def operate(left: Any, right: Any) -> bool:
-        if type(left) in _NUMBERS and type(right) in _NUMBERS:
-            return holds(left, right)
+def _ordering(sign: str, holds: Callable[[float, float], bool]) -> Inline:
+    def of_others(left: object, right: object) -> bool:
         return holds(values.compare(left, right), 0)
 
-    return operate
+    return Inline(_NUMBERS, f"{{0}} {sign} {{1}}", otherwise=of_others)
 
 
 def _equality(equal: Callable[[object, object], bool], wanted: bool) -> Operation:
@@ -72,7 +75,7 @@ def _equality(equal: Callable[[object, object], bool], wanted: bool) -> Operatio
     return operate
 
 
-def _on_text(method: Operation) -> Operation:
+def _on_text(method: Function) -> Operation:
     def operate(text: object, other: object) -> object:
         if type(text) is not str or type(other) is not str:
             raise NotSimple
@@ -81,14 +84,9 @@ def _on_text(method: Operation) -> Operation:
     return operate
 
 
-def _change_case(method: Callable[[str], str]) -> Operation:
-    def operate(text: object) -> str:
-        # Beyond ASCII, the two languages may follow different versions of Unicode.
-        if type(text) is not str or not text.isascii():
-            raise NotSimple
-        return method(text)
-
-    return operate
+def _change_case(method: str) -> Inline:
+    """Beyond ASCII, the two languages may follow different versions of Unicode."""
+    return Inline((str,), f"{{0}}.{method}()", "{0}.isascii()")
 
 
 def _trim(text: object) -> str:
@@ -130,28 +128,28 @@ BINARY: list[dict[str, Operation | None]] = [
         "!=": _equality(values.loose_equal, False),
     },
     {
-        "<": _ordering(operator.lt),
-        "<=": _ordering(operator.le),
-        ">": _ordering(operator.gt),
-        ">=": _ordering(operator.ge),
+        "<": _ordering("<", operator.lt),
+        "<=": _ordering("<=", operator.le),
+        ">": _ordering(">", operator.gt),
+        ">=": _ordering(">=", operator.ge),
     },
-    {"+": _add, "-": _arithmetic(operator.sub)},
+    {"+": _arithmetic("1.0 * {0} + {1}", _concatenate), "-": _arithmetic("1.0 * {0} - {1}")},
     {
-        "*": _multiply,
-        "/": _arithmetic(operator.truediv),
-        "%": _arithmetic(math.fmod),
+        "*": _arithmetic("1.0 * {0} * {1}"),
+        "/": _arithmetic("1.0 * {0} / {1}"),
+        "%": _arithmetic("fmod({0}, {1})"),
     },
 ]
 """From the loosest binding to the tightest. Those without a function may skip their right side."""
 
 UNARY: dict[str, Operation] = {
     "!": lambda value: not truthy(value),
-    "-": lambda value: _multiply(value, -1),
+    "-": _arithmetic("-1.0 * {0}"),
 }
 
 METHODS: dict[tuple[str, int], Operation] = {
-    ("toLowerCase", 0): _change_case(str.lower),
-    ("toUpperCase", 0): _change_case(str.upper),
+    ("toLowerCase", 0): _change_case("lower"),
+    ("toUpperCase", 0): _change_case("upper"),
     ("trim", 0): _trim,
     ("includes", 1): _on_text(operator.contains),
     ("startsWith", 1): _on_text(str.startswith),
