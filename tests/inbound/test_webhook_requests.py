@@ -71,6 +71,7 @@ def test_dropping_an_empty_fraction_never_makes_json_of_what_is_not(world):
         assert post(world, body.encode(), JSON).status == 422, body
     assert "char 11" in post(world, b"[1.0, 2.0, ?]", JSON).text
     assert b'"body":["1.5.0",1]' in post(world, b'["1.5.0", 1.00]', JSON).body
+    assert rb'"body":["a \" 2.0, b",3]' in post(world, rb'["a \" 2.0, b", 3.0]', JSON).body
 
 
 def test_odd_characters_survive_in_queries_and_forms(world):

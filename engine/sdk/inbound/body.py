@@ -12,6 +12,8 @@ from engine.sdk.inbound.refusal import Refusal
 
 MAX_DEPTH = 100
 _DEEPEST_FOR_ORJSON = 254
+_SHORT_TEXT = 10_000
+"""Counting the brackets of a longer one seldom spares the check."""
 MULTIPART = "multipart/form-data"
 URL_ENCODED = "application/x-www-form-urlencoded"
 
@@ -52,7 +54,7 @@ def _json(text: str) -> Any:
         value = parse_json(text)
     except (ValueError, RecursionError) as error:
         raise Refusal(422, f"The body is not valid JSON: {error}") from None
-    if (objects := text.count("{")) > MAX_DEPTH or objects + text.count("[") > MAX_DEPTH:
+    if len(text) > _SHORT_TEXT or text.count("{") + text.count("[") > MAX_DEPTH:
         _limit_depth(value)
     return {} if value is None else value
 
