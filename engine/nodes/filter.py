@@ -2,7 +2,7 @@
 
 from engine.nodes.if_ import if_, router, warnings
 from engine.sdk import Action, NodeRun, Outputs, Setting, node
-from engine.sdk.conditions import Conditional, upgrade_conditional
+from engine.sdk.conditions import Conditional, matches_patterns, upgrade_conditional
 
 
 def _sieve(params: Conditional, setting: Setting) -> Action:
@@ -19,6 +19,7 @@ def _sieve(params: Conditional, setting: Setting) -> Action:
     upgrade=upgrade_conditional,
     warnings=warnings,
     quick=True,
+    matches_patterns=matches_patterns,
     by_row=_sieve,
     unconnected_outputs=1,  # What it drops is recorded, unless the error output takes that place.
 )

@@ -14,7 +14,12 @@ from engine.sdk import (
     item_by_item,
     node,
 )
-from engine.sdk.conditions import Conditional, condition_warnings, upgrade_conditional
+from engine.sdk.conditions import (
+    Conditional,
+    condition_warnings,
+    matches_patterns,
+    upgrade_conditional,
+)
 
 
 def warnings(raw: Raw, node: Node, _workflow: Workflow) -> Iterator[str]:
@@ -36,6 +41,7 @@ def router(params: Conditional, setting: Setting) -> Action:
     warnings=warnings,
     outputs=2,
     quick=True,
+    matches_patterns=matches_patterns,
     by_row=router,
 )
 def if_(run: NodeRun[Conditional]) -> Outputs:

@@ -18,7 +18,12 @@ from engine.sdk import (
     always,
     node,
 )
-from engine.sdk.conditions import Conditions, condition_warnings, untyped_condition
+from engine.sdk.conditions import (
+    Conditions,
+    condition_warnings,
+    matches_patterns,
+    untyped_condition,
+)
 
 MAX_OUTPUTS = 1000
 
@@ -106,6 +111,7 @@ def _router(params: Switch, setting: Setting) -> Action:
     warnings=condition_warnings,
     outputs=lambda raw, _: max(raw["numberOutputs"], 1),
     quick=True,
+    matches_patterns=matches_patterns,
     by_row=_router,
 )
 def switch(run: NodeRun[Switch]) -> Outputs:

@@ -11,7 +11,6 @@ from engine.ports import NodeEvent
 from engine.run import by_row, routing
 from engine.run.attempt import Attempt
 from engine.run.context import Context
-from engine.run.history import History
 from engine.run.journal import Journal, Step
 from engine.run.node_run import call_node
 from engine.run.outputs import complete, placeholder
@@ -25,6 +24,9 @@ from engine.workflow.plan import BoundNode
 _FEW_ITEMS = 20
 _FEW_BYTES = 256 * 1024
 """So few that a quick node takes no longer over them than a write would."""
+_INSTANT_ITEMS = 1000
+_INSTANT_BYTES = 1024 * 1024
+"""Up to these, a plain node takes milliseconds. It has one input."""
 
 
 def run_to_end(context: Context, *, while_instant: bool = False) -> bool:
@@ -51,7 +53,9 @@ def run_to_end(context: Context, *, while_instant: bool = False) -> bool:
                 context.host.save()
         now = safe_point()
         inputs = history.inputs_of(queued)
-        if while_instant and not _are_few(history, inputs):
+        if while_instant and (
+            history.unsaved_bytes > _INSTANT_BYTES or (inputs and len(inputs[0]) > _INSTANT_ITEMS)
+        ):
             return False
         _turn(context, node, queued, inputs, now)
     return True
@@ -91,16 +95,13 @@ def _described(context: Context, error: NodeError, node: str | None) -> dict[str
 
 def _is_quick(context: Context, bound: BoundNode, queued: QueuedNode) -> bool:
     """Whether the node ends, or writes a checkpoint, so soon that a finished call can wait."""
+    history = context.history
     return (
         (bound.checkpoints_first or bound.quick)
         and context.plan.workflow.settings.on_interrupted_call == "repeat"
-        and _are_few(context.history, context.history.inputs_of(queued))
+        and sum(map(len, history.inputs_of(queued))) <= _FEW_ITEMS
+        and history.unsaved_bytes <= _FEW_BYTES
     )
-
-
-def _are_few(history: History, inputs: Outputs) -> bool:
-    count = len(inputs[0]) if len(inputs) == 1 else sum(map(len, inputs))
-    return count <= _FEW_ITEMS and history.unsaved_bytes <= _FEW_BYTES
 
 
 def _begin_result(frontier: Frontier, queued: QueuedNode, now: int) -> NodeResult:

@@ -152,6 +152,11 @@ def condition_warnings(raw: dict[str, Any], *_: object) -> Iterator[str]:
                 yield f"a {kind} has no comparison {name!r}, so as in n8n it is always false"
 
 
+def matches_patterns(raw: dict[str, Any], _version: float) -> bool:
+    """Judged by the text, since an expression may give the operation or a whole condition."""
+    return "regex" in str(raw).lower()
+
+
 def untyped_condition(kind: str, saved: dict[str, Any]) -> dict[str, Any]:
     """A `{value1, operation, value2}` of the nodes' first versions, in the shape of a Condition."""
     if kind not in _UNTYPED_DEFAULTS:

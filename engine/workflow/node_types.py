@@ -45,6 +45,8 @@ class Traits(TypedDict, total=False):
     """Whether it touches the outside world. The engine then checkpoints around it."""
     quick: Fact[bool]
     """JavaScript aside, a few items take it no time. The call before it need not be saved first."""
+    matches_patterns: Fact[bool]
+    """It is quick only as a rule, since a regular expression can take seconds on one item."""
     by_row: Callable[[Any, Setting], Any]
     """For a quick node that only calls `run.each_row`: makes the action from the parameters."""
     unconnected_outputs: int

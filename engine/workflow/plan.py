@@ -169,8 +169,8 @@ class Plan:
 
     def enabled(self, *types: str) -> list[Node]:
         """The nodes of these built-in types that are not disabled."""
-        names = {f"n8n-nodes-base.{name}" for name in types}
-        return [node for node in self.workflow.nodes if node.type in names and not node.disabled]
+        found = (self.of_type.get(f"n8n-nodes-base.{name}", ()) for name in types)
+        return [node for nodes in found for node in nodes if not node.disabled]
 
     def with_trait(self, name: str) -> list[BoundNode]:
         """The nodes that are not disabled, and whose type declares that trait."""
@@ -192,9 +192,10 @@ class Plan:
 
     @cached_property
     def is_instant(self) -> bool:
-        """Whether, triggers aside, every node is plain, and no expression in it can loop."""
+        """Whether, triggers aside, all nodes are plain, with no code or pattern that can loop."""
         nodes = [each for each in self._runnable() if not each.traits.get("trigger")]
-        return all(each.is_plain for each in nodes) and all(
+        are_plain = all(b.is_plain and not b.fact("matches_patterns", False) for b in nodes)
+        return are_plain and all(
             is_simple(part.source)
             for each in nodes
             for text in each.template.expressions

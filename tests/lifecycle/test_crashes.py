@@ -124,20 +124,26 @@ def test_a_caller_gets_202_in_time_while_a_slow_node_goes_on(world, go, outside,
     assert (world.finish(run).status, outside.labels) == ("success", ["Slow "])
 
 
-def test_a_caller_gets_202_in_time_while_a_simple_node_is_slow_over_many_items(
-    world, go, monkeypatch
+@pytest.mark.parametrize(
+    ("slow", "operator", "count"),
+    [
+        ("engine.data.patterns.matches", {"type": "string", "operation": "regex"}, 1),
+        ("engine.sdk.conditions.convert", {"type": "boolean", "operation": "equals"}, 1001),
+    ],
+)
+def test_a_caller_gets_202_in_time_while_a_pattern_or_many_items_slow_a_simple_node(
+    world, go, monkeypatch, slow, operator, count
 ):
     monkeypatch.setattr("engine.lifecycle.held_callers.ANSWER_WITHIN_MS", 300)
     release = threading.Event()
-    monkeypatch.setattr("engine.data.patterns.matches", lambda *_: release.wait(20))
-    operator = {"type": "string", "operation": "regex"}
+    monkeypatch.setattr(slow, lambda *_, **__: release.wait(20))
     rule = {"leftValue": "a", "rightValue": "a", "operator": operator}
     sieve = node("filter", 2.2, {"conditions": {"conditions": [rule]}})
-    run = go(chain(hook("lastNode"), split(), sieve), numbered(21), drain=False)
+    run = go(chain(hook("lastNode"), split(), sieve), numbered(count), drain=False)
     assert (go.reply.status, go.reply.json()["executionId"]) == (202, run.id)
 
     release.set()
-    assert world.finish(run).json() == numbered(21)["items"]
+    assert world.finish(run).json() == numbered(count)["items"]
 
 
 def test_crashes_on_different_pages_of_one_node_do_not_add_up(make_world, upstream):
