@@ -42,6 +42,9 @@ def find(
     stored: list[list[str]] | None, method: str, path: str
 ) -> tuple[Target, dict[str, str]] | None:
     """Of several that fit, the one with the fewest parameters. OPTIONS fits any method."""
+    for each in stored or ():  # Most are asked for just as they are stored.
+        if each[:2] == [method, path] and ":" not in path:
+            return Target(*each), {}
     segments = path.split("/")
     fitting = [
         (target, params)

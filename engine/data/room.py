@@ -5,6 +5,7 @@ The sizes are estimates of what Python takes for values, with their copies on th
 
 import gc
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any
@@ -70,14 +71,14 @@ def require_for_storing(values: list[Any], what: str) -> None:
         return
     most, sample = available() // 2, values[:: len(values) // _SAMPLE]
     with suppress(orjson.JSONEncodeError):  # Storing will say what is wrong.
-        if sum(map(_stored_size, sample)) * len(values) / len(sample) > most and any(
-            size > most for size in accumulate(map(_stored_size, values))
+        if sum(_stored_sizes(sample)) * len(values) / len(sample) > most and any(
+            size > most for size in accumulate(_stored_sizes(values))
         ):
             raise too_large(what)
 
 
-def _stored_size(value: Any) -> int:
-    return len(orjson.dumps(value))
+def _stored_sizes(values: list[Any]) -> Iterator[int]:
+    return map(len, map(orjson.dumps, values))
 
 
 def _parsed_size(text: str | bytes) -> int:

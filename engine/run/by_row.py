@@ -8,7 +8,7 @@ expressions read only `$json`, the node needs nothing of the execution at all.
 from collections.abc import Callable
 from typing import Any
 
-from engine.data.items import Item, Outputs
+from engine.data.items import Item, Outputs, Routed
 from engine.run.context import Context
 from engine.run.each import Result, emit, routed_items
 from engine.run.expressions.evaluation import row_maker
@@ -51,6 +51,8 @@ class Prepared:
                     result = result.copy() if result is item else result
                     result["pairedItem"] = index
                     outputs[0].append(result)
+                elif type(result) is Routed:
+                    outputs[result.output].append({**result.item, "pairedItem": index})
                 else:
                     emit(outputs, routed_items(result), index, name)
         except Exception:

@@ -1,7 +1,7 @@
 """Execution records and their checkpoints in DynamoDB."""
 
 import heapq
-import secrets
+import os
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from operator import ne
@@ -38,13 +38,13 @@ class StoredExecutions:
         return {item["pk"]["S"]: _record(item) for item in items}
 
     def put(self, record: Record) -> Record:
-        revision = secrets.token_hex(8)
+        revision = os.urandom(8).hex()
         condition = if_revision(record.revision, revision)
         self._table.write("put_item", Item=self._item(record, revision), **condition)
         return record._replace(revision=revision)
 
     def put_ended(self, records: Sequence[Record]) -> None:
-        revision = secrets.token_hex(8)
+        revision = os.urandom(8).hex()
         self._table.write_many([{"PutRequest": {"Item": self._item(r, revision)}} for r in records])
 
     def append(self, execution_id: str, number: int, data: bytes | str, writer: str) -> None:
