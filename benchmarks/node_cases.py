@@ -65,6 +65,7 @@ _BY_TOTAL = {
 _TOTALS = {"fieldsToSummarize": {"values": [{"aggregation": "sum", "field": "total"}]}}
 _COUNTRIES = [_when("$json.customer.country", "string", "equals", code) for code in ("DE", "JP")]
 _SEEN = {"operation": "removeItemsSeenInPreviousExecutions", "dedupeValue": "={{ $json.email }}"}
+_LONG_MEMORY = {"options": {"historySize": 1_000_000}}
 
 DATA = [
     Case(fields(label="={{ $json.reference }} for {{ $json.customer.name }}"), "with paths"),
@@ -83,7 +84,7 @@ DATA = [
     Case(node("sort", 1, _BY_TOTAL)),
     Case(node("limit", 1, {"maxItems": 500})),
     Case(node("removeDuplicates", 2, {"compare": "selectedFields", "fieldsToCompare": "email"})),
-    Case(node("removeDuplicates", 2, _SEEN), "across executions", sizes=SOME),
+    Case(node("removeDuplicates", 2, _SEEN | _LONG_MEMORY), "across executions"),
     Case(node("summarize", 1.1, _TOTALS | {"fieldsToSplitBy": "email"})),
     Case(node("renameKeys", 1, {"keys": {"key": [{"currentKey": "note", "newKey": "remark"}]}})),
     Case(node("itemLists", 3.1, {"fieldToSplitOut": "lines"})),

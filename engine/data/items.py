@@ -11,6 +11,8 @@ File = dict[str, Any]
 Outputs = list[list[Item]]
 """A list of items for each of a node's outputs, or inputs."""
 
+_MOST_REPEATED_LINKS = 100_000
+
 
 class Routed(NamedTuple):
     """An item bound for a particular output."""
@@ -29,6 +31,11 @@ def links_of(item: Item) -> list[tuple[int, int]]:
         for link in (paired if isinstance(paired, list) else [paired])
         if isinstance(link, dict | int)
     ]
+
+
+def repeated_links(links: list[Any], times: int) -> list[Any]:
+    """For that many items that each descend from all these. If too many, from the outer two."""
+    return links if len(links) * times <= _MOST_REPEATED_LINKS else links[:1] + links[1:][-1:]
 
 
 def paired_with_themselves(items: list[Item], input_index: int = 0, start: int = 0) -> list[Item]:

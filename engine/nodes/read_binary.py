@@ -1,5 +1,6 @@
 """Read Binary File and Read Binary Files, which Read/Write Files has replaced."""
 
+from engine.data.items import repeated_links
 from engine.sdk import Item, NodeError, NodeRun, Outputs, Parameters, Text, node
 from engine.sdk.apps.fields import Needed
 from engine.sdk.folder import WorkflowFolder
@@ -27,6 +28,7 @@ def read_one(run: NodeRun[One]) -> Outputs:
 
 @node("n8n-nodes-base.readBinaryFiles", versions=[1], parameters=Several)
 def read_several(run: NodeRun[Several]) -> Outputs:
-    name, everyone = run.params.data_property_name, [{"item": at} for at in range(len(run.items))]
-    files = WorkflowFolder(run).matching(run.params.file_selector, literal_brackets=False)
+    name = run.params.data_property_name
+    files = list(WorkflowFolder(run).matching(run.params.file_selector, literal_brackets=False))
+    everyone = repeated_links([{"item": at} for at in range(len(run.items))], len(files))
     return [[{"json": {}, "binary": {name: file}, "pairedItem": everyone} for file in files]]

@@ -59,6 +59,19 @@ def test_the_older_nodes(world):
     assert "no file" in world.through(node("readBinaryFile", 1, {"filePath": "b"})).error
 
 
+def test_many_files_read_after_many_items_do_not_each_list_them_all(make_world, tmp_path):
+    for number in range(101):
+        (tmp_path / f"{number}.txt").write_text("x")
+    rows = node("splitOut", 1, {"fieldToSplitOut": "rows"})
+    reader = node("readBinaryFiles", 1, {"fileSelector": "*"}, name="Read")
+    field = {"name": "job", "value": "={{ $('Start').item.json.job }}"}
+    traced = node("set", 2, {"values": {"string": [field]}})
+    given = [{"job": "a", "rows": [{}] * 1000}]
+    run = make_world(files=tmp_path).through(rows, reader, traced, items=given)
+    assert run.json() == [{"job": "a"}] * 101
+    assert {len(item["pairedItem"]) for item in run.items("Read")} == {2}
+
+
 def test_no_path_leaves_the_folder(either):
     for path in ("../x", "/a/../../documents/x", "..\\x"):
         assert "leads out" in write(either, path, "x").error

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from engine.data.items import repeated_links
 from engine.nodes.merge.parameters import Merge
 from engine.sdk import Item, NodeRun, Outputs, Parameters, Raw
 from engine.sdk.sql import in_memory
@@ -14,7 +15,6 @@ from engine.sdk.sql.review import query_warnings
 from engine.sdk.sql.script import with_holes
 
 _USUAL_QUERY = "SELECT * FROM input1 LEFT JOIN input2 ON input1.name = input2.id"
-_MOST_LINKS = 100_000
 
 
 class Options(Parameters):
@@ -47,7 +47,7 @@ def merge(run: NodeRun[Any], inputs: Outputs) -> list[Item]:
     ]
     if not rows and (run.version < 3.2 or params.options.empty_query_result == "success"):
         return [{"json": {"success": True}, "pairedItem": everyone}]
-    untraced = everyone if len(rows) * len(everyone) <= _MOST_LINKS else []
+    untraced = repeated_links(everyone, len(rows))
     # Where the columns of all tables are merged, n8n traces a row to the last of them.
     only_last = run.version > 3 and re.match(r"(?i)\s*select\s+\*", params.script.text)
     return [
