@@ -17,8 +17,6 @@ from functools import cache
 from io import FileIO
 from typing import ParamSpec, TypeVar
 
-from engine.errors import Halt
-
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -32,7 +30,7 @@ class Limit:
     clock is simulated."""
 
     def __init__(
-        self, ends_ms: int, now_ms: Callable[[], int], failure: Callable[[], Halt]
+        self, ends_ms: int, now_ms: Callable[[], int], failure: Callable[[], BaseException]
     ) -> None:
         self.failure = failure
         self.watches: dict[int, Watch] = {}
@@ -67,7 +65,7 @@ def lifted() -> Iterator[None]:
 
 
 def check() -> None:
-    """Raises Halt once the limit is reached."""
+    """Raises the limit's failure, which is mostly a Halt, once it is reached."""
     if (limit := _current.get()) and limit.seconds_left() <= 0:
         raise limit.failure() from None
 

@@ -34,10 +34,10 @@ def hold(
     caller = owner.invocation.caller = Caller(arrived + let_go, accepted.until)
     relay = Relay(accepted.streaming, stream) if accepted.streaming else None
     caller.stream = relay.put if relay else None
-    # Changing threads takes longer than a few simple nodes, and those cannot outlast the caller.
+    answer_by = arrived + answer_within
+    # Changing threads takes longer than a few simple nodes, and those can be cut short.
     is_instant = owner.context.plan.is_instant and not (relay or accepted.runs)
-    has_ended = is_instant and _run(owner, while_instant=True)
-    if has_ended or _ends_in_time(owner, relay, arrived + answer_within):
+    if (is_instant and _run(owner, answer_by)) or _ends_in_time(owner, relay, answer_by):
         outcome = _outcome(owner)
     else:
         if not owner.claim.is_stored:
@@ -78,9 +78,9 @@ def _ends_in_time(owner: Owner, relay: Relay | None, limit: int) -> bool:
     return is_done
 
 
-def _run(owner: Owner, *, while_instant: bool = False) -> bool:
+def _run(owner: Owner, answer_by: int | None = None) -> bool:
     try:
-        return running.run(owner, while_instant=while_instant)
+        return running.run(owner, answer_by)
     except LostClaim:
         return True
     finally:

@@ -15,13 +15,17 @@ from engine.run import loop
 from engine.run.context import Calls, Suspend
 
 
-def run(owner: Owner, *, while_instant: bool = False) -> bool:
-    """Raises LostClaim. False if it must be called again; see `loop.run_to_end`."""
+def run(owner: Owner, answer_by: int | None = None) -> bool:
+    """Raises LostClaim.
+
+    `answer_by` is for an instant plan. JavaScript that is still running then starts again in a
+    worker. It gives False before a large input, and must then be called again.
+    """
     if owner.claim.is_stored:
         owner.claim.keep_in_background()
     owner.context.run_children = partial(_run_children, owner, Lock())
     try:
-        return _run_and_release(owner, while_instant)
+        return _run_and_release(owner, answer_by)
     except Unavailable:
         storage_failures.note_outage(owner.services, owner.claim)
         raise
@@ -36,12 +40,12 @@ def _run_children(owner: Owner, turn: LockType, calls: Calls) -> list[Outputs | 
         return Children(owner, calls, run).run()
 
 
-def _run_and_release(owner: Owner, while_instant: bool) -> bool:
+def _run_and_release(owner: Owner, answer_by: int | None) -> bool:
     try:
         try:
             _check_before_running(owner)
-            with owner.stopwatch.applied():
-                if not loop.run_to_end(owner.context, while_instant=while_instant):
+            with owner.stopwatch.applied(answer_by):
+                if not loop.run_to_end(owner.context, while_instant=bool(answer_by)):
                     return False
             if not owner.inline_parent:
                 owner.invocation.js.begin_closing()

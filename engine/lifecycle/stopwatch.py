@@ -4,6 +4,7 @@ from engine import time_limit
 from engine.errors import Halt
 from engine.ports.record import Record
 from engine.ports.status import Status
+from engine.run.context import Suspend
 from engine.run.state import Frontier
 from engine.services import Services
 from engine.workflow.model import Workflow
@@ -28,9 +29,12 @@ class Stopwatch:
     def _limit_ms(self) -> int:
         return min(self._own_ms, self._frontier.allowed_ms or self._own_ms)
 
-    def applied(self) -> time_limit.Limit:
-        """Within this, the limit also interrupts a node."""
-        return time_limit.Limit(self.runs_out_at, self._now, self._failure)
+    def applied(self, hand_over_at: int | None = None) -> time_limit.Limit:
+        """Within this, the limit also interrupts a node. So does a hand-over that comes first."""
+        runs_out_at = self.runs_out_at
+        if hand_over_at and hand_over_at < runs_out_at:
+            return time_limit.Limit(hand_over_at, self._now, Suspend)
+        return time_limit.Limit(runs_out_at, self._now, self._failure)
 
     def check(self, now: int) -> None:
         if now >= self.runs_out_at:

@@ -26,13 +26,13 @@ _FEW_BYTES = 256 * 1024
 """So few that a quick node takes no longer over them than a write would."""
 _INSTANT_ITEMS = 1000
 _INSTANT_BYTES = 1024 * 1024
-"""Up to these, a plain node takes milliseconds. It has one input."""
+"""Up to these, a quick node takes milliseconds, JavaScript aside. It has one input."""
 
 
 def run_to_end(context: Context, *, while_instant: bool = False) -> bool:
     """Go on until nothing is left or `frontier.error` is set. May raise Suspend or Halt.
 
-    `while_instant` stops before a node that could take a while, and then gives False.
+    `while_instant` stops before a node whose input is large, and then gives False.
     """
     frontier, plan, history = context.frontier, context.plan, context.history
     nodes, safe_point = plan.workflow.nodes_by_name, context.host.safe_point

@@ -9,8 +9,6 @@ from functools import cached_property
 from typing import Any
 
 from engine.errors import NodeError
-from engine.js.simple.parser import is_simple
-from engine.js.template import Code, split
 from engine.workflow import misshapen
 from engine.workflow.model import Attachment, Edge, Node, Workflow
 from engine.workflow.node_types import NODE_TYPES, NodeType
@@ -192,15 +190,11 @@ class Plan:
 
     @cached_property
     def is_instant(self) -> bool:
-        """Whether, triggers aside, all nodes are plain, with no code or pattern that can loop."""
-        nodes = [each for each in self._runnable() if not each.traits.get("trigger")]
-        are_plain = all(b.is_plain and not b.fact("matches_patterns", False) for b in nodes)
-        return are_plain and all(
-            is_simple(part.source)
-            for each in nodes
-            for text in each.template.expressions
-            for part in split(text)
-            if isinstance(part, Code)
+        """Whether, triggers aside, only JavaScript can be slow, and no node has an effect."""
+        return all(
+            each.quick and not (each.effects or each.fact("matches_patterns", False))
+            for each in self._runnable()
+            if not each.traits.get("trigger")
         )
 
     def _runnable(self) -> Iterator[BoundNode]:

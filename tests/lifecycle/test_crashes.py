@@ -146,6 +146,22 @@ def test_a_caller_gets_202_in_time_while_a_pattern_or_many_items_slow_a_simple_n
     assert world.finish(run).json() == numbered(count)["items"]
 
 
+def test_javascript_that_outlasts_its_caller_starts_again_in_a_worker(world, go):
+    slow = script("await new Promise((done) => setTimeout(done, 40_000)); return [{ ok: true }]")
+    began = world.clock.now()
+    run = go(chain(hook("lastNode"), assign("N", "1"), slow), drain=False)
+    assert (go.reply.status, go.reply.json()["executionId"]) == (202, run.id)
+    assert (world.clock.now() - began).total_seconds() < 29
+    assert world.finish(run).json() == [{"ok": True}]
+
+
+def test_a_caller_gets_202_in_time_while_an_expression_computes(world, go, monkeypatch):
+    monkeypatch.setattr("engine.lifecycle.held_callers.ANSWER_WITHIN_MS", 300)
+    run = go(chain(hook("lastNode"), assign("N", "(() => { for (;;); })()")), drain=False)
+    assert (go.reply.status, go.reply.json()["executionId"]) == (202, run.id)
+    assert run.status == "running"
+
+
 def test_crashes_on_different_pages_of_one_node_do_not_add_up(make_world, upstream):
     world, crashed_at = make_world(), set()
 
