@@ -13,7 +13,6 @@
 import heapq
 import zlib
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -69,6 +68,7 @@ class Table:
         self.name = name
         self.call = dynamodb
         self._shards = shards
+        self._shards_to_read = 0
         self._clock = clock
 
     def indexed(self, index: Index, group: str, shard_by: str, at: int) -> Item:
@@ -124,14 +124,15 @@ class Table:
         """A group's entries between two times, merged from all of its shards."""
         if low > high:
             return iter(())
+        # Not `cached_property`, which on Python 3.11 would hold a shared lock during the read.
+        self._shards_to_read = self._shards_to_read or self._count_used_shards()
         shards = [
             self._shard(index, f"{group}#{shard}", low, high, descending)
             for shard in range(self._shards_to_read)
         ]
         return heapq.merge(*shards, reverse=descending)
 
-    @cached_property
-    def _shards_to_read(self) -> int:
+    def _count_used_shards(self) -> int:
         """The setting may once have been higher, and entries stay in their shard."""
         noted = self.get(*_SHARDS) or shards_item(0, 0)
         setting, used = int(noted["setting"]["N"]), int(noted["used"]["N"])
