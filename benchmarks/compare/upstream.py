@@ -16,6 +16,8 @@ _RECORDED_HEADERS = ("authorization", "content-type", "cookie")
 class Upstream(ThreadingHTTPServer):
     """A route gives its replies in order, and then the last again. Other paths echo the request."""
 
+    request_queue_size = 256  # n8n opens a connection for every item at once.
+
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
